@@ -1,0 +1,66 @@
+package reports
+
+import "time"
+
+// Event is one line of the journal. Besides Time, exactly one field is set.
+type Event struct {
+	Time time.Time `json:"time"`
+
+	RunStarted     *Run      `json:"run_started,omitempty"`
+	HostChecked    *Host     `json:"host_checked,omitempty"`
+	AttemptStarted *Attempt  `json:"attempt_started,omitempty"`
+	AttemptEnded   *Attempt  `json:"attempt_ended,omitempty"`
+	SuiteEnded     *SuiteEnd `json:"suite_ended,omitempty"`
+	Noted          *Note     `json:"noted,omitempty"`
+	Compared       *Past     `json:"compared,omitempty"`
+	RunEnded       *RunEnd   `json:"run_ended,omitempty"`
+}
+
+// Run opens the journal: what was asked for, and the whole catalog.
+type Run struct {
+	Schema   int       `json:"schema"`
+	ID       string    `json:"run_id"`
+	Version  string    `json:"version"` // of npusmoke
+	Hostname string    `json:"hostname"`
+	Backend  string    `json:"backend"`          // "ascend", "nvidia" or "cpu"
+	Catalog  string    `json:"catalog"`          // a file's path, or "preset NAME"
+	Commit   string    `json:"commit,omitempty"` // of the repository under test
+	Jobs     int       `json:"jobs"`             // the most suites at once
+	Folder   string    `json:"folder"`           // the run folder, as the user would type it
+	Rerun    string    `json:"rerun"`            // a shell command that reruns a suite once its id is appended
+	Planned  []Planned `json:"planned,omitempty"`
+}
+
+// Planned is one suite of the catalog before anything has run.
+type Planned struct {
+	ID    int    `json:"id"`
+	Name  string `json:"name"`
+	Title string `json:"title"`
+	Skip  string `json:"skip,omitempty"` // why it will not run; empty if it will
+}
+
+// SuiteEnd settles a suite, whether or not it was ever started.
+type SuiteEnd struct {
+	ID      int     `json:"id"`
+	Outcome Outcome `json:"outcome"`
+	Reason  string  `json:"reason,omitempty"`
+	// Attempt is the number of the attempt that stands for the suite; 0 means the last.
+	Attempt int `json:"attempt,omitempty"`
+	// Cause and Blame are those of the last failure, which a flaky suite keeps.
+	Cause *Cause `json:"cause,omitempty"`
+	Blame *Blame `json:"blame,omitempty"`
+}
+
+// Note is something that people should read and that is no suite's outcome.
+type Note struct {
+	Text    string `json:"text"`
+	Warning bool   `json:"warning,omitempty"`
+	// Progress marks a note that only says what the run is waiting for. It is for the console alone.
+	Progress bool `json:"progress,omitempty"`
+}
+
+// RunEnd closes the journal.
+type RunEnd struct {
+	ExitCode int    `json:"exit_code"`
+	Reason   string `json:"reason,omitempty"` // set when the suites' outcomes do not explain the code
+}

@@ -1,0 +1,165 @@
+package reports
+
+import (
+	"slices"
+	"time"
+)
+
+// Schema is the version of the run folder's format.
+const Schema = 1
+
+// Result is the fold of a journal, and the content of result.json. After any
+// prefix of the events it reads as a run that was cut short there.
+type Result struct {
+	Run
+
+	Complete bool      `json:"complete"`
+	ExitCode int       `json:"exit_code"`
+	Reason   string    `json:"reason,omitempty"`
+	Started  time.Time `json:"started"`
+	Seconds  float64   `json:"seconds"`
+	Suites   []Suite   `json:"suites"`
+	Hosts    []Host    `json:"hosts,omitempty"`
+	Notes    []Note    `json:"notes,omitempty"`
+	Past     *Past     `json:"past,omitempty"`
+
+	indexByID map[int]int
+}
+
+// Suite is the result of one suite of the catalog.
+type Suite struct {
+	ID       int               `json:"id"`
+	Name     string            `json:"name"`
+	Title    string            `json:"title"`
+	Outcome  Outcome           `json:"outcome"`
+	Reason   string            `json:"reason"`
+	ExitCode *int              `json:"exit_code"`
+	Seconds  float64           `json:"seconds"` // over all attempts
+	Devices  []int             `json:"devices"`
+	Attempts int               `json:"attempts"`
+	Log      string            `json:"log"`
+	Strays   []Process         `json:"strays"` // of all attempts
+	Metrics  map[string]Number `json:"metrics"`
+	Evidence []Line            `json:"evidence,omitempty"`
+	Peaks    *Usage            `json:"peaks,omitempty"`
+	Cause    *Cause            `json:"cause,omitempty"`
+	Blame    *Blame            `json:"blame,omitempty"`
+	Details  []Attempt         `json:"attempt_details,omitempty"`
+
+	shown int // the index in Details of the attempt that stands for the suite
+}
+
+const cutShort = "the run ended before this suite did"
+
+// Apply folds one event into the result.
+func (r *Result) Apply(event Event) {
+	switch {
+	case event.RunStarted != nil:
+		r.begin(*event.RunStarted, event.Time)
+	case event.HostChecked != nil:
+		r.putHost(*event.HostChecked)
+	case event.AttemptStarted != nil:
+		r.putAttempt(*event.AttemptStarted)
+	case event.AttemptEnded != nil:
+		r.putAttempt(*event.AttemptEnded)
+	case event.SuiteEnded != nil:
+		if suite := r.suite(event.SuiteEnded.ID); suite != nil {
+			suite.settle(*event.SuiteEnded)
+		}
+	case event.Noted != nil && !event.Noted.Progress:
+		r.Notes = append(r.Notes, *event.Noted)
+	case event.Compared != nil:
+		r.Past = event.Compared
+	case event.RunEnded != nil:
+		r.Complete, r.ExitCode, r.Reason = true, event.RunEnded.ExitCode, event.RunEnded.Reason
+	}
+	r.Seconds = event.Time.Sub(r.Started).Round(time.Millisecond).Seconds()
+}
+
+func (r *Result) begin(run Run, started time.Time) {
+	*r = Result{
+		Run: run, Started: started, ExitCode: ExitUnfit,
+		Reason:    "the journal has no end: the run was killed, or is still going",
+		Suites:    make([]Suite, len(run.Planned)),
+		indexByID: make(map[int]int, len(run.Planned)),
+	}
+	r.Planned = nil // Suites says the same
+	for index, planned := range run.Planned {
+		suite := Suite{
+			ID: planned.ID, Name: planned.Name, Title: planned.Title, Outcome: Canceled, Reason: cutShort,
+			Devices: []int{}, Strays: []Process{}, Metrics: map[string]Number{},
+		}
+		if planned.Skip != "" {
+			suite.Outcome, suite.Reason = Skipped, planned.Skip
+		}
+		r.Suites[index], r.indexByID[planned.ID] = suite, index
+	}
+}
+
+// putHost replaces what was known of the same node, since devices are passed over as the run goes.
+func (r *Result) putHost(host Host) {
+	if index := slices.IndexFunc(r.Hosts, func(known Host) bool { return known.Node == host.Node }); index >= 0 {
+		r.Hosts[index] = host
+	} else {
+		r.Hosts = append(r.Hosts, host)
+	}
+	if r.Backend == "" {
+		r.Backend = host.Backend
+	}
+}
+
+// suite returns nil for an id that the journal never planned.
+func (r *Result) suite(id int) *Suite {
+	index, known := r.indexByID[id]
+	if !known {
+		return nil
+	}
+	return &r.Suites[index]
+}
+
+func (r *Result) putAttempt(attempt Attempt) {
+	suite := r.suite(attempt.Suite)
+	if suite == nil {
+		return
+	}
+	if attempt.Outcome == "" {
+		attempt.Outcome, attempt.Reason = Canceled, cutShort
+	}
+	index := suite.attemptIndex(attempt.Number)
+	if index < 0 {
+		index, suite.Details = len(suite.Details), append(suite.Details, Attempt{})
+	}
+	suite.Details[index] = attempt
+	suite.Attempts = len(suite.Details)
+	suite.Seconds += attempt.Seconds
+	suite.Strays = append(suite.Strays, attempt.Strays...)
+	suite.show(index)
+}
+
+func (s *Suite) attemptIndex(number int) int {
+	return slices.IndexFunc(s.Details, func(attempt Attempt) bool { return attempt.Number == number })
+}
+
+func (s *Suite) show(index int) {
+	attempt := &s.Details[index]
+	s.shown, s.ExitCode, s.Log, s.Evidence, s.Peaks = index, attempt.ExitCode, attempt.Log, attempt.Evidence, attempt.Peaks
+	s.Devices, s.Metrics = append([]int{}, attempt.Devices...), attempt.Metrics
+	if s.Metrics == nil {
+		s.Metrics = map[string]Number{}
+	}
+}
+
+func (s *Suite) settle(end SuiteEnd) {
+	s.Outcome, s.Reason, s.Cause, s.Blame = end.Outcome, end.Reason, end.Cause, end.Blame
+	if index := s.attemptIndex(end.Attempt); index >= 0 {
+		s.show(index)
+	}
+}
+
+// shownAttempt returns the attempt that stands for the suite, or nil if none was started.
+func (s *Suite) shownAttempt() *Attempt {
+	if len(s.Details) == 0 {
+		return nil
+	}
+	return &s.Details[s.shown]
+}
