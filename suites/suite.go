@@ -1,0 +1,87 @@
+package suites
+
+import "time"
+
+// Catalog is a validated set of suites with the settings that they share.
+// Its paths are absolute and its defaults are filled in.
+type Catalog struct {
+	Origin  string // the file's path as the user gave it, or "preset NAME"
+	Dir     string // the catalog's folder; for a preset, the current one
+	Backend string // "auto", "ascend", "nvidia" or "cpu"
+	NumNPUs int    // 0 if the catalog does not say
+	IdleMB  int    // the most memory that an idle device shows; 0 leaves it to the chip's model
+	Source  []string
+	Env     map[string]string
+	Cleanup Cleanup
+	Rules   []Rule
+	Suites  []Suite // in id order
+}
+
+// Cleanup is what --sweep acts on.
+type Cleanup struct {
+	Commands []string // run in bash
+	Workers  []string // parts of process titles
+}
+
+// Rule is a user's own triage rule. It outranks the shipped ones.
+type Rule struct {
+	Category string // one of the triage categories, or "none" for a harmless line
+	Pattern  string
+	Hint     string
+}
+
+// AllDevices as a suite's Devices asks for every device of the run.
+const AllDevices = -1
+
+// Suite is a command with the rules that judge it.
+type Suite struct {
+	ID       int
+	Name     string
+	Title    string
+	Tags     []string
+	Disabled string // why it is off; empty if it is on
+
+	// Exactly one of Script, Command and Builtin is set.
+	Script  string   // runs in bash
+	Command []string // runs directly
+	Builtin string
+	With    map[string]any // the built-in suite's settings, ready for JSON
+	Dir     string
+	Env     map[string]string
+
+	Devices   int
+	Exclusive bool // shares the run with no other suite
+	Needs     Needs
+
+	Timeout  time.Duration
+	Silence  time.Duration // 0 means no limit
+	Linger   time.Duration // 0 means no limit
+	Grace    time.Duration
+	Estimate time.Duration // 0 if the catalog does not say
+	Retries  int
+
+	Format   string // "pytest" or empty
+	Markers  []string
+	Forbid   []string
+	Tolerate []int
+	Metrics  []Metric
+}
+
+// Needs is what must exist before a suite is worth starting. The entries are as
+// written: "~" and variables are expanded where the suite runs, in its Dir.
+type Needs struct {
+	Files    []string
+	Programs []string
+}
+
+// Metric is a number that a suite prints as "name:value" or "name=value".
+type Metric struct {
+	Name     string
+	Min, Max *float64
+	Optional bool
+	// History gates the last value against earlier green runs on like hardware:
+	// "not-lower", "not-higher", "steady" or empty.
+	History string
+	// Tolerance is the least change that History minds, as a share of the median.
+	Tolerance float64
+}
