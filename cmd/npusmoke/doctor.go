@@ -1,0 +1,7 @@
+package main
+
+import "github.com/spf13/cobra"
+
+func newDoctorCommand() *cobra.Command {
+	return &cobra.Command{Use: "doctor", Short: "Check the host and its devices"}
+}

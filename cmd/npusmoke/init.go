@@ -1,0 +1,7 @@
+package main
+
+import "github.com/spf13/cobra"
+
+func newInitCommand() *cobra.Command {
+	return &cobra.Command{Use: "init", Short: "Write a commented npusmoke.toml"}
+}

@@ -1,0 +1,7 @@
+package main
+
+import "github.com/spf13/cobra"
+
+func newRunCommand() *cobra.Command {
+	return &cobra.Command{Use: "run", Short: "Run the selected suites"}
+}

@@ -1,0 +1,61 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"npusmoke": main})
+}
+
+// TestStories runs one user story per file of testdata/stories.
+func TestStories(t *testing.T) {
+	testscript.Run(t, testscript.Params{
+		Dir: filepath.Join("testdata", "stories"),
+		Setup: func(env *testscript.Env) error {
+			env.Values[storyKey{}] = env.T()
+			env.Setenv("HOME", env.WorkDir)
+			env.Setenv("NPUSMOKE_STATE_DIR", filepath.Join(env.WorkDir, ".state"))
+			env.Setenv("GORACE", "atexit_sleep_ms=0")
+			return nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "need": need},
+	})
+}
+
+// exits is "exits CODE PROGRAM ARG...": exec with an exact exit code.
+func exits(script *testscript.TestScript, _ bool, args []string) {
+	code := 0
+	if err := script.Exec(args[1], args[2:]...); err != nil {
+		var exit *exec.ExitError
+		if !errors.As(err, &exit) {
+			script.Fatalf("%v", err)
+		}
+		code = exit.ExitCode()
+	}
+	if strconv.Itoa(code) != args[0] {
+		script.Fatalf("exit %d, want %s", code, args[0])
+	}
+}
+
+// need is "need PROGRAM...": it skips the story without them, or fails it under `make test`.
+func need(script *testscript.TestScript, _ bool, programs []string) {
+	for _, program := range programs {
+		if _, err := exec.LookPath(program); err == nil {
+			continue
+		}
+		if os.Getenv("NPUSMOKE_TEST_STRICT") != "" {
+			script.Fatalf("%s is not on PATH", program)
+		}
+		script.Value(storyKey{}).(testscript.T).Skip("needs " + program + "; `make test` installs it")
+	}
+}
+
+type storyKey struct{}
