@@ -1,0 +1,136 @@
+package sheet
+
+import (
+	"encoding/csv"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+const (
+	delimiters     = ",;\t|"
+	maxHeaderLine  = 100
+	maxHeaderBytes = 64 << 10
+)
+
+// header is one line read as a header under one delimiter.
+type header struct {
+	line, offset int
+	delimiter    rune
+	padded       bool           // a space follows its delimiters, as in "id, prompt"
+	names        []string       // as written, less the empty ones at the end
+	columns      map[string]int // by columnKey
+}
+
+// columnKey makes "CPU milli", " cpu_milli" and "cpuMilli" the same name.
+func columnKey(name string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) || r == '_' || r == '-' {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, name)
+}
+
+// findHeader takes the first line that has every column of a layout.
+// Looking for known names is what tells the delimiter, so none is ever guessed.
+func (t *Table) findHeader(text string, layouts [][]string) error {
+	var nearest header
+	most, number, offset, candidates := -1, 0, 0, delimiters
+	for line := range strings.Lines(text) {
+		if number++; number > maxHeaderLine {
+			break
+		}
+		start := offset
+		offset += len(line)
+		if declared, ok := declaredDelimiter(line); ok {
+			candidates = declared + delimiters
+			continue
+		}
+		for _, delimiter := range candidates {
+			head := readHeader(text[start:], delimiter)
+			head.line, head.offset = number, start
+			for _, layout := range layouts {
+				missing := len(head.missing(layout))
+				if missing == 0 {
+					t.head = head
+					return t.checkRepeats(slices.Concat(layouts...))
+				}
+				if found := len(layout) - missing; found > most && len(head.names) > 0 {
+					nearest, most = head, found
+				}
+			}
+		}
+	}
+	return t.noHeader(nearest, layouts)
+}
+
+// declaredDelimiter reads Excel's "sep=;" line.
+func declaredDelimiter(line string) (string, bool) {
+	line = strings.Trim(line, "\"\n")
+	if len(line) == len("sep=;") && strings.EqualFold(line[:4], "sep=") {
+		return line[4:], true
+	}
+	return "", false
+}
+
+func readHeader(text string, delimiter rune) header {
+	head := header{delimiter: delimiter, columns: map[string]int{}}
+	if strings.HasPrefix(text, "\n") {
+		return head
+	}
+	text = text[:min(len(text), maxHeaderBytes)]
+	line, _, _ := strings.Cut(text, "\n")
+	count := strings.Count(line, string(delimiter))
+	head.padded = !unicode.IsSpace(delimiter) && count > 0 && strings.Count(line, string(delimiter)+" ") == count
+	reader := head.reader(text)
+	reader.LazyQuotes = true
+	cells, _ := reader.Read() // a line that cannot be read has no columns
+	head.names = withoutEmptyEnd(cells)
+	for index, name := range head.names {
+		head.columns[columnKey(name)] = index
+	}
+	return head
+}
+
+func (h header) reader(text string) *csv.Reader {
+	reader := csv.NewReader(strings.NewReader(text))
+	reader.Comma, reader.TrimLeadingSpace, reader.FieldsPerRecord = h.delimiter, h.padded, -1
+	return reader
+}
+
+func (h header) missing(layout []string) []string {
+	return slices.DeleteFunc(slices.Clone(layout), func(column string) bool {
+		_, found := h.columns[columnKey(column)]
+		return found
+	})
+}
+
+func (t *Table) checkRepeats(wanted []string) error {
+	for _, column := range wanted {
+		key := columnKey(column)
+		first := slices.IndexFunc(t.head.names, func(name string) bool { return columnKey(name) == key })
+		if last := t.head.columns[key]; first >= 0 && first != last {
+			return t.errorf(t.head.line, "columns %d and %d are both named %q; rename one", first+1, last+1, column)
+		}
+	}
+	return nil
+}
+
+func (t *Table) noHeader(nearest header, layouts [][]string) error {
+	var wanted []string
+	var missing []string
+	for _, layout := range layouts {
+		wanted = append(wanted, fmt.Sprintf("%q", strings.Join(layout, ",")))
+		if lacks := nearest.missing(layout); missing == nil || len(lacks) < len(missing) {
+			missing = lacks
+		}
+	}
+	remedy := fmt.Sprintf("it needs a header with %s within its first %d lines", strings.Join(wanted, " or "), maxHeaderLine)
+	if len(nearest.names) == 0 {
+		return t.errorf(1, "the file is empty; %s", remedy)
+	}
+	return t.errorf(nearest.line, "missing column %s in %.120q; %s",
+		strings.Join(missing, " and "), strings.Join(nearest.names, string(nearest.delimiter)), remedy)
+}

@@ -1,0 +1,84 @@
+// Package sheet reads CSV files as spreadsheets save them and as people type them.
+//
+// It takes UTF-8, or UTF-16 with a byte-order mark; commas, semicolons, tabs or
+// bars; any line ending; titles or a "sep=" line above the header; and blank
+// rows anywhere. Column names match whatever their case and spacing.
+// Every error starts with "path:line:" or "path:" and ends with a remedy.
+package sheet
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Limits, each far above real use.
+const (
+	MaxBytes = 256 << 20
+	MaxRows  = 1_000_000
+)
+
+// Table is the rows below a file's header.
+type Table struct {
+	Rows []Row
+	path string
+	head header
+}
+
+// Row is one record that is not blank. It has a cell for every column.
+type Row struct {
+	Line  int // where it starts, from 1
+	cells []string
+	table *Table
+}
+
+// Read loads a file. Each layout lists the columns of one acceptable header;
+// other columns may be there too, in any order.
+func Read(path string, layouts ...[]string) (*Table, error) {
+	data, err := load(path)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(path, data, layouts...)
+}
+
+// Parse is Read for bytes at hand; path only names them in errors.
+func Parse(path string, data []byte, layouts ...[]string) (*Table, error) {
+	table := &Table{path: path}
+	text, err := table.decode(data)
+	if err != nil {
+		return nil, err
+	}
+	if err := table.findHeader(text, layouts); err != nil {
+		return nil, err
+	}
+	if err := table.readRows(text[table.head.offset:]); err != nil {
+		return nil, err
+	}
+	return table, nil
+}
+
+// Has says whether the header has this column.
+func (t *Table) Has(column string) bool {
+	_, found := t.head.columns[columnKey(column)]
+	return found
+}
+
+func (t *Table) errorf(line int, format string, args ...any) error {
+	return fmt.Errorf("%s:%d: %w", t.path, line, fmt.Errorf(format, args...))
+}
+
+// Get returns a cell without the white space around it, or "" if there is no such column.
+func (r Row) Get(column string) string { return strings.TrimSpace(r.Raw(column)) }
+
+// Raw returns a cell as written, with "\n" for its line ends.
+func (r Row) Raw(column string) string {
+	if index, found := r.table.head.columns[columnKey(column)]; found {
+		return r.cells[index]
+	}
+	return ""
+}
+
+// Errorf makes an error that names the row's file and line.
+func (r Row) Errorf(format string, args ...any) error {
+	return r.table.errorf(r.Line, format, args...)
+}
