@@ -14,6 +14,7 @@ type Diff struct {
 	Old     string   `json:"old"` // the run folders
 	New     string   `json:"new"`
 	Changes []Change `json:"changes"`
+	Omitted int      `json:"omitted,omitempty"` // how many more there are; only in a [Past]
 }
 
 // Change is one value that differs.

@@ -1,0 +1,209 @@
+package reports
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// absentValue stands for the side of a [Change] that has no such suite, metric or version.
+const absentValue = "absent"
+
+// DiffRuns returns what changed from the run in oldDir to the run in newDir.
+// If oldDir is empty, it is the last green run before newDir among that
+// folder's siblings and earlier runs; if there is none, Old is empty too.
+func DiffRuns(oldDir, newDir string) (*Diff, error) {
+	now, err := readNamedRun(newDir)
+	if err != nil {
+		return nil, err
+	}
+	if oldDir != "" {
+		old, err := readNamedRun(oldDir)
+		if err != nil {
+			return nil, err
+		}
+		return diffRecords(old, now), nil
+	}
+	var history History
+	history.read(runsAround(now.dir, 0))
+	if green := history.lastGreenBefore(now); green != nil {
+		return diffRecords(green, now), nil
+	}
+	return &Diff{New: now.dir, Changes: []Change{}}, nil
+}
+
+// readNamedRun follows links such as `latest`, and takes a run's result.json for its folder.
+func readNamedRun(path string) (*record, error) {
+	dir, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return nil, fmt.Errorf("no run at %s: %w", path, err)
+	}
+	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
+		if info.Name() != "result.json" {
+			return nil, fmt.Errorf("%s is a file: name a run folder", path)
+		}
+		dir = filepath.Dir(dir)
+	}
+	run, err := readRecord(dir)
+	if run == nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return run, nil
+}
+
+// diffRecords lists the likeliest explanations of a red night first.
+func diffRecords(old, now *record) *Diff {
+	outcomes, selection, metrics := diffSuites(old, now)
+	changes := append([]Change{}, outcomes...)
+	changes = appendChange(changes, Change{Kind: "commit", Old: old.Commit, New: now.Commit})
+	changes = append(changes, diffFacts("version", old.versions(), now.versions())...)
+	changes = append(changes, diffFacts("hardware", old.hardwareFacts(), now.hardwareFacts())...)
+	return &Diff{Old: old.dir, New: now.dir, Changes: append(append(changes, metrics...), selection...)}
+}
+
+func appendChange(changes []Change, change Change) []Change {
+	if change.Old == change.New {
+		return changes
+	}
+	change.Old, change.New = cmp.Or(change.Old, absentValue), cmp.Or(change.New, absentValue)
+	return append(changes, change)
+}
+
+// diffSuites matches suites by name, since ids are renumbered. That a suite
+// was left out of one run is a change of selection, which explains little.
+func diffSuites(old, now *record) (outcomes, selection, metrics []Change) {
+	unmatched := make(map[string]*suiteRecord, len(old.Suites))
+	for index := range old.Suites {
+		unmatched[old.Suites[index].Name] = &old.Suites[index]
+	}
+	var others []Change
+	var moves []metricMove
+	for _, suite := range now.Suites {
+		before := cmp.Or(unmatched[suite.Name], &suiteRecord{})
+		delete(unmatched, suite.Name)
+		change := Change{Kind: "outcome", Suite: suite.Name, Old: string(before.Outcome), New: string(suite.Outcome)}
+		switch {
+		case suite.judged() && suite.Outcome.Red():
+			outcomes = appendChange(outcomes, change)
+		case suite.judged() && before.judged():
+			others = appendChange(others, change)
+		default:
+			selection = appendChange(selection, change)
+		}
+		if suite.judged() && before.judged() {
+			moves = append(moves, diffMetrics(suite.Name, before.Metrics, suite.Metrics)...)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(unmatched)) {
+		selection = appendChange(selection, Change{Kind: "outcome", Suite: name, Old: string(unmatched[name].Outcome)})
+	}
+	slices.SortStableFunc(moves, func(a, b metricMove) int { return cmp.Compare(b.size, a.size) })
+	for _, move := range moves {
+		metrics = appendChange(metrics, move.Change)
+	}
+	return append(outcomes, others...), selection, metrics
+}
+
+// metricMove is a metric's change with its relative size, from 0 to 2.
+type metricMove struct {
+	Change
+	size float64
+}
+
+func diffMetrics(suite string, old, now map[string]Number) []metricMove {
+	var moves []metricMove
+	for _, name := range keysOfBoth(old, now) {
+		move := metricMove{Change: Change{Kind: "metric", Suite: suite, Name: name}}
+		before, had := old[name]
+		after, has := now[name]
+		if had {
+			move.Old = exactNumber(before)
+		}
+		if has {
+			move.New = exactNumber(after)
+		}
+		switch {
+		case !before.finite() || !after.finite():
+			move.size = 2
+		case had && has && before != after:
+			move.size = math.Abs(float64(after-before)) / max(math.Abs(float64(before)), math.Abs(float64(after)))
+		}
+		moves = append(moves, move)
+	}
+	return moves
+}
+
+// exactNumber keeps every digit, so that two values that differ never read the same.
+func exactNumber(value Number) string {
+	if size := math.Abs(float64(value)); size >= 1e-4 && size < 1e15 {
+		return strconv.FormatFloat(float64(value), 'f', -1, 64)
+	}
+	return strconv.FormatFloat(float64(value), 'g', -1, 64)
+}
+
+func diffFacts(kind string, old, now map[string]string) []Change {
+	var changes []Change
+	for _, name := range keysOfBoth(old, now) {
+		changes = appendChange(changes, Change{Kind: kind, Name: name, Old: old[name], New: now[name]})
+	}
+	return changes
+}
+
+func keysOfBoth[V any](a, b map[string]V) []string {
+	keys := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
+	slices.Sort(keys)
+	return slices.Compact(keys)
+}
+
+// versions joins the values of a cluster's nodes, whose names may differ from night to night.
+func (r *record) versions() map[string]string {
+	found := map[string][]string{"npusmoke": {r.Version}}
+	for _, host := range r.Hosts {
+		for name, version := range host.Versions {
+			found[name] = append(found[name], version)
+		}
+	}
+	return joinFacts(found)
+}
+
+func (r *record) hardwareFacts() map[string]string {
+	found := map[string][]string{"backend": {r.Backend}, "host": {r.Hostname}, "health": nil}
+	used := 0
+	for _, host := range r.Hosts {
+		used += len(host.Chosen)
+		if host.Node != "" {
+			found["nodes"] = append(found["nodes"], host.Node)
+		}
+		for _, device := range host.Devices {
+			found["device model"] = append(found["device model"], device.Name)
+			if device.Health != "OK" && device.Health != "" {
+				found["health"] = append(found["health"], fmt.Sprintf("device %d %s", device.ID, device.Health))
+			}
+		}
+	}
+	facts := joinFacts(found)
+	facts["health"], facts["devices used"] = cmp.Or(facts["health"], "OK"), strconv.Itoa(used)
+	return facts
+}
+
+func joinFacts(found map[string][]string) map[string]string {
+	facts := make(map[string]string, len(found))
+	for name, values := range found {
+		slices.Sort(values)
+		facts[name] = strings.Join(slices.Compact(values), ", ")
+	}
+	return facts
+}
+
+// keep drops all but the first changes.
+func (d *Diff) keep(count int) {
+	if len(d.Changes) > count {
+		d.Changes, d.Omitted = d.Changes[:count], d.Omitted+len(d.Changes)-count
+	}
+}

@@ -1,0 +1,106 @@
+package reports
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+)
+
+const (
+	// recentRuns is how many runs every run reads. They give its durations and trends.
+	recentRuns = 20
+	// deepRuns is how far a run looks back for a baseline or a green run that the recent ones lack,
+	// as after a long red spell or among the shards of many nights.
+	deepRuns = 500
+)
+
+// History is the past runs in a folder. It is safe for concurrent use.
+type History struct {
+	mutex   sync.Mutex
+	dir     string
+	runs    []*record // oldest first
+	damaged []Damaged
+	older   func() []runFolder // lists the runs to read if these do not suffice; nil if there are none
+
+	greens    map[suiteOnHardware][]*suiteRecord // oldest first; built on demand, as is durations
+	durations map[suiteOnHardware]float64
+}
+
+// Damaged is a run folder that could not be read, or only in part.
+type Damaged struct {
+	Folder string `json:"folder"`
+	Why    string `json:"why"`
+}
+
+// ReadHistory reads the runs in dir, and those that a reused run folder keeps
+// in earlier/. If newest is above 0, it reads only that many of the most recent.
+// A damaged run is no error: [History.Overview] names it.
+func ReadHistory(dir string, newest int) (*History, error) {
+	folders, err := runsIn(dir, max(newest, 0))
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the runs: %w", err)
+	}
+	history := &History{dir: dir}
+	history.read(folders)
+	return history, nil
+}
+
+// HistoryOf returns what a run in runDir learns from: the recent runs among its
+// siblings and in its own earlier/. What cannot be read is left out.
+func HistoryOf(runDir string) *History {
+	runDir = filepath.Clean(runDir)
+	history := &History{dir: filepath.Join(runDir, "..")}
+	recent := runsAround(runDir, recentRuns)
+	history.read(recent)
+	if len(recent) == recentRuns {
+		history.older = func() []runFolder {
+			return slices.DeleteFunc(runsAround(runDir, deepRuns), func(folder runFolder) bool {
+				return slices.ContainsFunc(recent, func(known runFolder) bool { return known.path == folder.path })
+			})
+		}
+	}
+	return history
+}
+
+// deepen reads the older runs, and reports whether there were any left to read.
+func (h *History) deepen() bool {
+	if h.older == nil {
+		return false
+	}
+	h.read(h.older())
+	h.older = nil
+	return true
+}
+
+func (h *History) read(folders []runFolder) {
+	runs, problems := make([]*record, len(folders)), make([]error, len(folders))
+	var readers errgroup.Group
+	readers.SetLimit(min(runtime.GOMAXPROCS(0), 8))
+	for index, folder := range folders {
+		readers.Go(func() error {
+			runs[index], problems[index] = readRecord(folder.path)
+			return nil
+		})
+	}
+	_ = readers.Wait() // problems holds the errors
+	for index, folder := range folders {
+		if runs[index] != nil {
+			h.runs = append(h.runs, runs[index])
+		}
+		if err := problems[index]; err != nil && !errors.Is(err, errNotARun) {
+			h.damaged = append(h.damaged, Damaged{folder.path, err.Error()})
+		}
+	}
+	slices.SortFunc(h.runs, compareStarts)
+	h.greens, h.durations = nil, nil
+}
+
+func compareStarts(a, b *record) int {
+	return cmp.Or(a.Started.Compare(b.Started), compareNumbered(a.dir, b.dir))
+}

@@ -1,0 +1,173 @@
+package reports
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+)
+
+const (
+	stampLayout = "20060102_150405"
+	// maxProbes bounds the search for recent runs among folders whose names tell no time, as in /tmp.
+	maxProbes = 500
+)
+
+// runFolder is a folder that may hold a run, and a cheap guess at when it ran.
+type runFolder struct {
+	path string
+	when time.Time
+}
+
+// stampOf returns the time in a default run folder's name, or zero.
+func stampOf(name string) time.Time {
+	if !stamped(name) {
+		return time.Time{}
+	}
+	when, _ := time.ParseInLocation(stampLayout, name[:len(stampLayout)], time.Local)
+	return when
+}
+
+func stamped(name string) bool {
+	return len(name) >= len(stampLayout) && name[8] == '_' && strings.TrimLeft(name[:len(stampLayout)], "0123456789_") == ""
+}
+
+// subfolders leaves out links, so that `latest` never counts a run twice.
+func subfolders(dir string) ([]string, error) {
+	folder, err := os.OpenFile(dir, os.O_RDONLY|syscall.O_DIRECTORY, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer folder.Close()
+	entries, err := folder.ReadDir(-1) // unlike os.ReadDir, it does not sort
+	names := make([]string, 0, len(entries))
+	for _, entry := range entries {
+		if entry.IsDir() {
+			names = append(names, entry.Name())
+		}
+	}
+	return names, err
+}
+
+// earlierRuns lists the runs that a reused folder keeps.
+func earlierRuns(runDir string, limit int) []runFolder {
+	dir := filepath.Join(runDir, "earlier")
+	names, _ := subfolders(dir) // most runs have none
+	return likelyRuns(dir, names, "", limit)
+}
+
+// likelyRuns picks the folders that hold the most recent runs, without opening any run; all of them if limit is 0.
+// Where there are too many to look into, those named like self, and then the highest numbered, are tried.
+func likelyRuns(dir string, names []string, self string, limit int) []runFolder {
+	var dated, undated []string
+	for _, name := range names {
+		switch {
+		case name == self:
+		case stamped(name):
+			dated = append(dated, name)
+		default:
+			undated = append(undated, name)
+		}
+	}
+	if limit > 0 {
+		slices.Sort(dated)
+		dated, undated = dated[max(0, len(dated)-limit):], mostPromising(undated, self, max(limit, maxProbes))
+	}
+	folders := make([]runFolder, 0, len(dated))
+	for _, name := range dated {
+		folders = append(folders, runFolder{filepath.Join(dir, name), stampOf(name)})
+	}
+	for _, name := range undated {
+		if folder, holdsRun := probeFolder(filepath.Join(dir, name)); holdsRun {
+			folders = append(folders, folder)
+		}
+	}
+	return newestFolders(folders, limit)
+}
+
+func mostPromising(names []string, self string, limit int) []string {
+	if len(names) <= limit {
+		return names
+	}
+	stem := self[:max(strings.IndexAny(self+"0", "0123456789"), 0)]
+	var alike, others []string
+	for _, name := range names {
+		if strings.HasPrefix(name, stem) {
+			alike = append(alike, name)
+		} else {
+			others = append(others, name)
+		}
+	}
+	slices.SortFunc(alike, compareNumbered)
+	if len(alike) < limit {
+		slices.SortFunc(others, compareNumbered)
+		alike = append(others, alike...)
+	}
+	return alike[len(alike)-limit:]
+}
+
+// compareNumbered puts build-9 before build-10.
+func compareNumbered(a, b string) int {
+	if len(a) != len(b) {
+		return cmp.Compare(len(a), len(b))
+	}
+	return strings.Compare(a, b)
+}
+
+// probeFolder prefers the journal's time, since `npusmoke report` rewrites result.json.
+func probeFolder(path string) (folder runFolder, holdsRun bool) {
+	for _, name := range []string{"/events.jsonl", "/result.json"} {
+		if info, err := os.Stat(path + name); err == nil {
+			return runFolder{path, info.ModTime()}, true
+		}
+	}
+	return runFolder{}, false
+}
+
+// newestFolders sorts newest first.
+func newestFolders(folders []runFolder, limit int) []runFolder {
+	slices.SortFunc(folders, func(a, b runFolder) int {
+		return cmp.Or(b.when.Compare(a.when), compareNumbered(b.path, a.path))
+	})
+	if limit > 0 && len(folders) > limit {
+		return folders[:limit]
+	}
+	return folders
+}
+
+// withEarlierRuns adds what each of the folders keeps of its earlier runs.
+func withEarlierRuns(folders []runFolder, limit int) []runFolder {
+	for _, folder := range folders {
+		folders = append(folders, earlierRuns(folder.path, limit)...)
+	}
+	return newestFolders(folders, limit)
+}
+
+// runsIn lists the runs in dir, newest first. If dir is itself a run, that counts, and its artifacts do not.
+func runsIn(dir string, limit int) ([]runFolder, error) {
+	names, err := subfolders(dir)
+	if err != nil {
+		return nil, err
+	}
+	var folders []runFolder
+	if own, holdsRun := probeFolder(filepath.Clean(dir)); holdsRun {
+		folders = append(folders, own)
+		names = slices.DeleteFunc(names, func(name string) bool { return strings.HasPrefix(name, "test_") })
+	}
+	return withEarlierRuns(append(folders, likelyRuns(dir, names, "", limit)...), limit), nil
+}
+
+// runsAround lists the siblings of runDir and its own earlier runs, newest first.
+func runsAround(runDir string, limit int) []runFolder {
+	parent, self := filepath.Dir(runDir), filepath.Base(runDir)
+	if self == "." || self == ".." {
+		absolute, _ := filepath.Abs(runDir) // on failure there is no name to leave out, and no sibling to find
+		parent, self = filepath.Join(runDir, ".."), filepath.Base(absolute)
+	}
+	names, _ := subfolders(parent) // a run that cannot see its siblings has no history
+	siblings := withEarlierRuns(likelyRuns(parent, names, self, limit), limit)
+	return newestFolders(append(siblings, earlierRuns(runDir, limit)...), limit)
+}
