@@ -15,6 +15,10 @@ const (
 	Skipped   Outcome = "skipped"   // not selected, or disabled
 )
 
+func everyOutcome() []Outcome {
+	return []Outcome{Passed, Tolerated, Flaky, Failed, TimedOut, Blocked, Canceled, Skipped}
+}
+
 // Green reports whether the outcome counts as a pass.
 func (o Outcome) Green() bool {
 	return o == Passed || o == Tolerated || o == Flaky

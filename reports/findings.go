@@ -1,0 +1,127 @@
+package reports
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+)
+
+// suiteFinding is what the text reports say about one suite, or about several
+// that never started for the same reason. All of its text is printable.
+type suiteFinding struct {
+	outcome Outcome
+	subject string
+	facts   []suiteFact
+}
+
+// suiteFact is one labelled statement. Its lines are quoted from a log or a process list.
+type suiteFact struct {
+	label string
+	text  string
+	lines []string
+}
+
+// suiteFindings covers the suites that need more than their row in a table, failures first.
+func (r *Result) suiteFindings() []suiteFinding {
+	var failures, others []suiteFinding
+	for _, group := range r.alikeSuites() {
+		suite := group[0]
+		finding := suiteFinding{outcome: suite.Outcome, subject: groupSubject(group), facts: r.suiteFacts(suite)}
+		if len(group) > 1 {
+			finding.facts = slices.DeleteFunc(finding.facts, func(fact suiteFact) bool { return fact.label == "rerun" })
+		}
+		if suite.Outcome.Red() {
+			failures = append(failures, finding)
+		} else if len(finding.facts) > 0 {
+			others = append(others, finding)
+		}
+	}
+	// A suite that was merely canceled explains less than the one that failed.
+	slices.SortStableFunc(failures, func(a, b suiteFinding) int {
+		return slices.Index(everyOutcome(), a.outcome) - slices.Index(everyOutcome(), b.outcome)
+	})
+	return append(failures, others...)
+}
+
+// alikeSuites groups the suites that never started for one reason; any other is a group of one.
+func (r *Result) alikeSuites() [][]*Suite {
+	type likeness struct {
+		outcome Outcome
+		reason  string
+	}
+	var groups [][]*Suite
+	groupOf := map[likeness]int{}
+	for index := range r.Suites {
+		suite := &r.Suites[index]
+		if suite.Attempts == 0 {
+			key := likeness{suite.Outcome, suite.Reason}
+			if group, known := groupOf[key]; known {
+				groups[group] = append(groups[group], suite)
+				continue
+			}
+			groupOf[key] = len(groups)
+		}
+		groups = append(groups, []*Suite{suite})
+	}
+	return groups
+}
+
+func groupSubject(group []*Suite) string {
+	if len(group) == 1 {
+		return group[0].subject()
+	}
+	ids := make([]int, len(group))
+	for index, suite := range group {
+		ids[index] = suite.ID
+	}
+	return fmt.Sprintf("%d suites: %s", len(group), idRanges(ids))
+}
+
+// subject names the suite: "[1] FlowGRPO trainer e2e".
+func (s *Suite) subject() string {
+	return "[" + strconv.Itoa(s.ID) + "] " + s.shownTitle()
+}
+
+func (s *Suite) shownTitle() string {
+	if s.Title == "" {
+		return printable(s.Name)
+	}
+	return printable(s.Title)
+}
+
+// factList collects facts, and drops those that have nothing to say.
+type factList []suiteFact
+
+func (l *factList) add(label, text string, lines ...string) {
+	if text == "" && len(lines) == 0 {
+		return
+	}
+	fact := suiteFact{label: label, text: printable(text)}
+	for _, line := range lines {
+		fact.lines = append(fact.lines, printable(line))
+	}
+	*l = append(*l, fact)
+}
+
+// suiteFacts is empty for a suite that was skipped, or that passed and left nothing to remark on.
+func (r *Result) suiteFacts(suite *Suite) []suiteFact {
+	var facts factList
+	attempt := suite.shownAttempt()
+	if suite.Outcome != Passed && suite.Outcome != Skipped {
+		facts.add("reason", suite.Reason)
+	}
+	facts.addDiagnosis(suite.Cause, suite.Blame)
+	facts.addAttempts(suite)
+	if attempt != nil && suite.Outcome.Red() {
+		facts.addLastSigns(attempt)
+	}
+	facts.addLeftovers(suite)
+	if attempt != nil && attempt.Log != "" && (suite.Outcome.Red() || len(facts) > 0) {
+		facts.add("log", filepath.Join(r.Folder, attempt.Log))
+	}
+	if suite.Outcome.Red() && r.Rerun != "" {
+		facts.add("rerun", "", r.Rerun+" "+strconv.Itoa(suite.ID))
+	}
+	return facts
+}

@@ -1,0 +1,112 @@
+package reports
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+)
+
+// longestEvent bounds a line of the journal. A catalog of 20,000 suites makes one of 2 MiB.
+const longestEvent = 64 << 20
+
+// Open folds the journal of a run folder. Damaged lines are left out, with a
+// note, and a journal without its end opens as an incomplete run.
+func Open(dir string) (*Result, error) {
+	file, err := openRegular(filepath.Join(dir, journalName))
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+		return nil, fmt.Errorf("%s is not a run folder: it has no %s (name one such as logs/npu_smoke/latest)", dir, journalName)
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	result, err := foldJournal(file)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", file.Name(), err)
+	}
+	return result, nil
+}
+
+// openRegular refuses pipes and devices, which could block or never end.
+func openRegular(path string) (*os.File, error) {
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, err
+	}
+	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
+		return nil, errors.Join(fmt.Errorf("%s is not a regular file", path), err, file.Close())
+	}
+	return file, nil
+}
+
+func foldJournal(journal io.Reader) (*Result, error) {
+	var (
+		result  Result
+		begun   bool
+		damaged int
+	)
+	lines := bufio.NewScanner(journal)
+	lines.Buffer(nil, longestEvent)
+	for lines.Scan() {
+		// A crash leaves zeros where data never reached the disk, and an editor may add a byte-order mark.
+		line := bytes.Trim(lines.Bytes(), "\x00\ufeff \t")
+		if len(line) == 0 {
+			continue
+		}
+		var event Event
+		err := json.Unmarshal(line, &event)
+		if run := event.RunStarted; run != nil && run.Schema > Schema {
+			return nil, fmt.Errorf("it is in format %d, and this npusmoke reads up to format %d: use a newer npusmoke", run.Schema, Schema)
+		}
+		if err != nil || !event.plausible(begun) {
+			damaged++
+			continue
+		}
+		begun = true
+		result.Apply(event)
+	}
+	if errors.Is(lines.Err(), bufio.ErrTooLong) {
+		damaged++
+	} else if lines.Err() != nil {
+		return nil, lines.Err()
+	}
+	if !begun {
+		result.begin(Run{Schema: Schema}, result.Started)
+		result.Reason = "the journal has no beginning: the run was killed as it started, or the file is damaged"
+	}
+	result.admitDamage(damaged)
+	return &result, nil
+}
+
+// plausible is false for valid JSON that no run writes at this point of its journal.
+func (e Event) plausible(begun bool) bool {
+	const longestAttempt = 1e9 // seconds
+	for _, attempt := range []*Attempt{e.AttemptStarted, e.AttemptEnded} {
+		if attempt != nil && (attempt.Seconds < 0 || attempt.Seconds > longestAttempt) {
+			return false
+		}
+	}
+	if e.SuiteEnded != nil && !slices.Contains(everyOutcome(), e.SuiteEnded.Outcome) {
+		return false
+	}
+	return !e.Time.IsZero() && begun == (e.RunStarted == nil)
+}
+
+// admitDamage keeps a run whose suites' ends were lost from reading as green.
+func (r *Result) admitDamage(lines int) {
+	if lines > 0 {
+		text := fmt.Sprintf("%s of %s could not be read", counted(lines, "line"), journalName)
+		r.Notes = append(r.Notes, Note{Text: text, Warning: true})
+	}
+	if r.ExitCode == ExitPassed && r.tally().failed > 0 {
+		r.Complete, r.ExitCode, r.Reason = false, ExitUnfit, "the journal is damaged: it does not show that every suite passed"
+	}
+}

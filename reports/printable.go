@@ -1,0 +1,83 @@
+package reports
+
+import (
+	"bytes"
+	"unicode"
+	"unicode/utf8"
+)
+
+const (
+	clipMark    = "…"
+	longestText = 2000 // bytes of any one line in a report
+	escapeByte  = 0x1b
+)
+
+// printable makes text from a log or a catalog one line of bounded length that no terminal acts on.
+func printable(text string) string {
+	return string(appendPrintable(nil, []byte(clipBytes(text, longestText)), false))
+}
+
+// clipBytes cuts text to about limit bytes, between two characters.
+func clipBytes(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	for limit > 0 && !utf8.RuneStart(text[limit]) {
+		limit--
+	}
+	return text[:limit] + clipMark
+}
+
+// appendPrintable drops escape sequences and control characters, and mends broken UTF-8.
+// Under keepColour, the sequences that only set colours stay.
+func appendPrintable(out, text []byte, keepColour bool) []byte {
+	for {
+		plain := 0
+		for plain < len(text) && text[plain] >= ' ' && text[plain] <= '~' {
+			plain++
+		}
+		out, text = append(out, text[:plain]...), text[plain:]
+		if len(text) == 0 {
+			return out
+		}
+		char, size := utf8.DecodeRune(text)
+		switch {
+		case char == escapeByte:
+			size = escapeLength(text)
+			if keepColour && size > 2 && text[1] == '[' && text[size-1] == 'm' && text[2] != '>' {
+				out = append(out, text[:size]...)
+			}
+		case char == '\t':
+			out = append(out, '\t')
+		case char == '\n', char == '\r', char == '\u0085', char == '\u2028', char == '\u2029':
+			out = append(out, ' ')
+		case unicode.IsControl(char), unicode.Is(unicode.Bidi_Control, char):
+		default:
+			out = utf8.AppendRune(out, char)
+		}
+		text = text[size:]
+	}
+}
+
+// escapeLength measures the escape sequence that text starts with.
+func escapeLength(text []byte) int {
+	if len(text) < 2 {
+		return 1
+	}
+	end, lastInner := 1, byte('/')
+	switch text[1] {
+	case ']': // a window title, a link or the clipboard
+		if length := bytes.IndexAny(text[2:], "\a\x1b"); length >= 0 {
+			return 2 + length // the terminator is dropped in its turn
+		}
+	case '[':
+		end, lastInner = 2, '?'
+	}
+	for end < len(text) && text[end] >= ' ' && text[end] <= lastInner {
+		end++
+	}
+	if end < len(text) && text[end] > lastInner && text[end] <= '~' {
+		end++
+	}
+	return end
+}

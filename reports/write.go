@@ -1,0 +1,88 @@
+package reports
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+)
+
+// reportFile is one file of the run folder that is made from the result.
+type reportFile struct {
+	name   string
+	render func(io.Writer, *Result) error
+}
+
+// Write replaces every report in dir, each atomically. It tries them all even
+// if one fails, and result.json comes last, so that a script may wait for it.
+func (r *Result) Write(dir string) error {
+	files := []reportFile{
+		{"summary.log", renderSummary},
+		{"junit.xml", renderJUnit},
+		{"summary.md", renderMarkdown},
+		{"result.json", renderJSON},
+	}
+	drafts, failures := make([]string, len(files)), make([]error, len(files))
+	var rendering sync.WaitGroup
+	for index, file := range files {
+		drafts[index] = filepath.Join(dir, fmt.Sprintf(".%s.%x", file.name, rand.Uint32()))
+		rendering.Go(func() { failures[index] = file.draft(drafts[index], r) })
+	}
+	rendering.Wait()
+	for index, file := range files {
+		if failures[index] == nil {
+			failures[index] = os.Rename(drafts[index], filepath.Join(dir, file.name))
+		}
+		if failures[index] != nil {
+			_ = os.Remove(drafts[index]) // it may never have been made
+			failures[index] = fmt.Errorf("write %s: %w", filepath.Join(dir, file.name), withoutPath(failures[index]))
+		}
+	}
+	return errors.Join(failures...)
+}
+
+// draft does not sync, which would cost more than a short run does; the journal can rebuild the file.
+func (f reportFile) draft(path string, r *Result) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	buffered := bufio.NewWriterSize(file, 32<<10)
+	if err = f.render(buffered, r); err == nil {
+		err = buffered.Flush()
+	}
+	if closing := file.Close(); err == nil {
+		return closing
+	}
+	return err
+}
+
+// withoutPath drops the draft's name, which would only confuse.
+func withoutPath(err error) error {
+	if inner := errors.Unwrap(err); inner != nil {
+		return inner
+	}
+	return err
+}
+
+func renderJSON(w io.Writer, r *Result) error {
+	slim := *r
+	slim.Suites = append([]Suite{}, r.Suites...)
+	for index := range slim.Suites {
+		suite := &slim.Suites[index]
+		suite.Details = slices.Clone(suite.Details)
+		for attempt := range suite.Details {
+			suite.Details[attempt].Samples = nil
+		}
+	}
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(slim)
+}
