@@ -1,0 +1,181 @@
+package suites
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/npusmoke/npusmoke/suites/internal/tomltree"
+)
+
+type node = tomltree.Node
+
+// decoder turns nodes into values. A bad one is noted as a problem and read as zero, so that decoding goes on.
+type decoder struct {
+	dir      string
+	text     []byte
+	problems []problem
+	patterns map[string]string // what is wrong with each pattern seen so far; suites tend to share them
+}
+
+// key is one key of a table that fills a T.
+type key[T any] struct {
+	name string
+	set  func(d *decoder, n *node, into *T)
+}
+
+func keyNames[T any](keys []key[T]) []string {
+	names := make([]string, len(keys))
+	for i, each := range keys {
+		names[i] = each.name
+	}
+	return names
+}
+
+func decodeTable[T any](d *decoder, table *node, keys []key[T], into *T) {
+	if !d.is(table, tomltree.Table) {
+		return
+	}
+	for _, item := range table.Items {
+		if i := slices.IndexFunc(keys, func(k key[T]) bool { return k.name == item.Key }); i >= 0 {
+			keys[i].set(d, item, into)
+		} else {
+			d.fail(item, "unknown key %.60q; %s", item.Key, adviseKey(item.Key, keyNames(keys)))
+		}
+	}
+}
+
+// each decodes the elements of an array.
+func each[T any](d *decoder, n *node, element func(*node) T) []T {
+	if n.Kind != tomltree.Array {
+		d.fail(n, "%s must be an array, not %s; put it in brackets: %[1]s = [...]", n.Key, n.Kind)
+		return nil
+	}
+	values := make([]T, len(n.Items))
+	for i, item := range n.Items {
+		values[i] = element(item)
+	}
+	return values
+}
+
+// tables returns the tables of [[heading]].
+func (d *decoder) tables(n *node, heading string) []*node {
+	switch {
+	case n.Kind == tomltree.Table:
+		d.fail(n, "%s must be an array of tables; start each with [[%s]], in double brackets", n.Key, heading)
+		return nil
+	case !d.is(n, tomltree.Array):
+		return nil
+	}
+	return slices.DeleteFunc(n.Items, func(item *node) bool { return !d.is(item, tomltree.Table) })
+}
+
+func (d *decoder) require(table *node, keys ...string) {
+	for _, name := range keys {
+		if table.Get(name) == nil && !table.Cut {
+			d.fail(table, "this %s has no %s", table.Key, name)
+		}
+	}
+}
+
+func (d *decoder) is(n *node, kind tomltree.Kind) bool {
+	if n.Kind != kind {
+		d.fail(n, "%s must be %s, not %s", n.Key, kind, n.Kind)
+	}
+	return n.Kind == kind
+}
+
+// anyText is a string that may be empty.
+func (d *decoder) anyText(n *node) string {
+	if !d.is(n, tomltree.String) {
+		return ""
+	}
+	if strings.IndexByte(n.Text, 0) >= 0 {
+		d.fail(n, "%s holds a NUL character; remove it", n.Key)
+		return ""
+	}
+	return n.Text
+}
+
+// words is a string that says something.
+func (d *decoder) words(n *node) string {
+	if n.Kind == tomltree.String && strings.TrimSpace(n.Text) == "" {
+		d.fail(n, "%s is empty; fill it in or leave it out", n.Key)
+		return ""
+	}
+	return d.anyText(n)
+}
+
+func (d *decoder) oneOf(n *node, choices ...string) string {
+	if !d.is(n, tomltree.String) {
+		return ""
+	}
+	if !slices.Contains(choices, n.Text) {
+		d.fail(n, "unknown %s %.60q; %s", n.Key, n.Text, advise(n.Text, choices))
+	}
+	return n.Text
+}
+
+func (d *decoder) flag(n *node) bool {
+	return d.is(n, tomltree.Bool) && n.Text == "true"
+}
+
+// whole returns -1 for a bad value, as no key takes a negative one.
+func (d *decoder) whole(n *node, least, most int) int {
+	if !d.is(n, tomltree.Integer) {
+		return -1
+	}
+	value, ok := n.Int()
+	if !ok || value < int64(least) || value > int64(most) {
+		d.fail(n, "%s must be from %d to %d, not %.30s", n.Key, least, most, n.Text)
+		return -1
+	}
+	return int(value)
+}
+
+// number returns nil for a bad value.
+func (d *decoder) number(n *node) *float64 {
+	if n.Kind != tomltree.Integer && n.Kind != tomltree.Float {
+		d.fail(n, "%s must be a number, not %s", n.Key, n.Kind)
+		return nil
+	}
+	value, finite := n.Float()
+	if !finite {
+		d.fail(n, "%s must be a finite number, not %.30s", n.Key, n.Text)
+		return nil
+	}
+	return &value
+}
+
+const maxDuration = 365 * 24 * time.Hour
+
+func (d *decoder) duration(n *node, least time.Duration) time.Duration {
+	value, err := time.ParseDuration(n.Text)
+	switch {
+	case n.Kind != tomltree.String:
+		d.fail(n, `%s must be a duration in quotes, like "90s" or "1h30m", not %s`, n.Key, n.Kind)
+	case err != nil:
+		d.fail(n, `%s %.60q is not a duration; write it like "90s", "10m" or "1h30m"`, n.Key, n.Text)
+	case value < least || value > maxDuration:
+		d.fail(n, "%s must be from %s to %.0fh, not %.60s; leave it out for the default", n.Key, least, maxDuration.Hours(), n.Text)
+	}
+	return value
+}
+
+// path makes a path absolute. It need not exist here: it may be meant for a cluster's node.
+func (d *decoder) path(n *node) string {
+	path := d.words(n)
+	if path == "~" || strings.HasPrefix(path, "~/") {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			d.fail(n, "%s starts with ~, but %v", n.Key, err)
+		}
+		path = home + path[1:]
+	}
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(d.dir, path)
+}

@@ -1,0 +1,197 @@
+package tomltree
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+
+	"github.com/pelletier/go-toml/v2/unstable"
+)
+
+// Fault is a breach of TOML's own rules.
+type Fault struct {
+	Offset  int
+	Message string
+}
+
+// maxDepth bounds the parts of one dotted key, and with it the depth of the tree.
+const maxDepth = 16
+
+// Parse reads a whole document. After a syntax error it goes on at the next line that
+// starts with resume, so that one slip does not hide the faults further down.
+func Parse(text []byte, resume string) (*Node, []Fault) {
+	b := builder{text: text, shared: string(text)}
+	root := b.node(Table, "", 0)
+	for b.parse(root) {
+		b.base = b.faults[len(b.faults)-1].Offset
+		skip := bytes.Index(text[b.base:], []byte("\n"+resume))
+		if skip < 0 {
+			break
+		}
+		b.base += skip + 1
+	}
+	return root, b.faults
+}
+
+type builder struct {
+	text   []byte
+	shared string // the text again: keys and values are slices of it, which saves a copy of each
+	base   int    // where the parser started
+	parser unstable.Parser
+	spare  []Node
+	faults []Fault
+}
+
+// parse adds the expressions from base on, and reports whether a syntax error stopped it.
+func (b *builder) parse(root *Node) (stopped bool) {
+	b.parser.Reset(b.text[b.base:])
+	current := root
+	for b.parser.NextExpression() {
+		if expression := b.parser.Expression(); expression.Kind == unstable.KeyValue {
+			b.assign(current, expression)
+		} else {
+			current = b.open(root, expression)
+		}
+	}
+	var syntax *unstable.ParserError
+	if !errors.As(b.parser.Error(), &syntax) {
+		return false
+	}
+	root.Cut, current.Cut = true, true
+	offset := len(b.text)
+	if len(syntax.Highlight) > 0 {
+		offset = min(offset, max(b.base, cap(b.text)-cap(syntax.Highlight)))
+	}
+	b.faults = append(b.faults, Fault{offset, "not valid TOML: " + syntax.Message})
+	return true
+}
+
+// open handles [a.b] and [[a.b]], and returns the table that the next keys go to.
+func (b *builder) open(root *Node, expression *unstable.Node) *Node {
+	parent, key, offset := b.descend(root, expression.Key(), implied)
+	table := b.node(Table, key, offset)
+	table.origin = header
+	if parent == nil {
+		return table
+	}
+	known, isArray := parent.Get(key), expression.Kind == unstable.ArrayTable
+	switch {
+	case known == nil && isArray:
+		array := parent.put(b.node(Array, key, offset))
+		array.origin, array.Items = header, []*Node{table}
+	case known == nil:
+		parent.put(table)
+	case isArray && known.Kind == Array && known.origin == header:
+		known.Items = append(known.Items, table)
+	case !isArray && known.origin == implied:
+		known.origin = header
+		return known
+	default:
+		b.redefined(key, offset)
+	}
+	return table
+}
+
+func (b *builder) assign(table *Node, pair *unstable.Node) {
+	parent, key, offset := b.descend(table, pair.Key(), dotted)
+	switch {
+	case parent == nil:
+	case parent.Get(key) != nil:
+		b.redefined(key, offset)
+	default:
+		parent.put(b.value(pair.Value(), key, offset))
+	}
+}
+
+// descend follows all but the last part of a key, making tables as it goes. After a fault it returns no table.
+func (b *builder) descend(table *Node, parts unstable.Iterator, by origin) (parent *Node, key string, offset int) {
+	for depth := 1; parts.Next(); depth++ {
+		key, offset = b.content(parts.Node()), b.base+int(parts.Node().Raw.Offset)
+		if parts.IsLast() {
+			break
+		}
+		switch next := table.Get(key); {
+		case depth == maxDepth:
+			b.faults = append(b.faults, Fault{offset, fmt.Sprintf("a key has more than %d parts", maxDepth)})
+			return nil, key, offset
+		case next == nil:
+			table = table.put(b.node(Table, key, offset))
+			table.origin = by
+		case next.origin == literal, by == dotted && next.origin != dotted:
+			b.redefined(key, offset)
+			return nil, key, offset
+		case next.Kind == Array:
+			table = next.Items[len(next.Items)-1]
+		default:
+			table = next
+		}
+	}
+	return table, key, offset
+}
+
+func (b *builder) value(source *unstable.Node, key string, offset int) *Node {
+	node := b.node(kindOf(source.Kind), key, offset)
+	children := source.Children()
+	switch node.Kind {
+	case Table:
+		for children.Next() {
+			b.assign(node, children.Node())
+		}
+	case Array:
+		for children.Next() {
+			if raw := children.Node().Raw; raw.Length > 0 {
+				offset = b.base + int(raw.Offset)
+			}
+			node.Items = append(node.Items, b.value(children.Node(), key, offset))
+		}
+	default:
+		node.Text = b.content(source)
+	}
+	return node
+}
+
+func kindOf(kind unstable.Kind) Kind {
+	switch kind {
+	case unstable.InlineTable:
+		return Table
+	case unstable.Array:
+		return Array
+	case unstable.String:
+		return String
+	case unstable.Integer:
+		return Integer
+	case unstable.Float:
+		return Float
+	case unstable.Bool:
+		return Bool
+	default:
+		return Date
+	}
+}
+
+// content is a key's or a scalar's text. Only one with escapes needs a copy.
+func (b *builder) content(source *unstable.Node) string {
+	start := b.base + int(source.Raw.Offset)
+	if first := b.text[start]; first == '"' || first == '\'' {
+		start++
+	}
+	if bytes.HasPrefix(b.text[start:], source.Data) {
+		return b.shared[start : start+len(source.Data)]
+	}
+	return string(source.Data)
+}
+
+// node allocates in batches.
+func (b *builder) node(kind Kind, key string, offset int) *Node {
+	if len(b.spare) == 0 {
+		b.spare = make([]Node, 128)
+	}
+	node := &b.spare[0]
+	b.spare = b.spare[1:]
+	node.Kind, node.Key, node.Offset = kind, key, offset
+	return node
+}
+
+func (b *builder) redefined(key string, offset int) {
+	b.faults = append(b.faults, Fault{offset, fmt.Sprintf("%.60q is already defined above; keep one of the two", key)})
+}

@@ -1,0 +1,65 @@
+package suites
+
+import (
+	"errors"
+	"fmt"
+	"regexp/syntax"
+	"slices"
+	"strings"
+
+	"github.com/npusmoke/npusmoke/suites/internal/tomltree"
+)
+
+const maxPatternBytes = 4096
+
+func (d *decoder) pattern(n *node) string {
+	if !d.is(n, tomltree.String) {
+		return ""
+	}
+	fault, seen := d.patterns[n.Text]
+	if !seen {
+		fault = patternFault(n.Text)
+		d.patterns[n.Text] = fault
+	}
+	if fault != "" {
+		d.fail(n, "%s: %#.80q %s", n.Key, n.Text, fault)
+	}
+	return n.Text
+}
+
+// patternFault is empty for a sound pattern. It only parses, as compiling costs several times as much.
+func patternFault(pattern string) string {
+	switch {
+	case len(pattern) > maxPatternBytes:
+		return fmt.Sprintf("is longer than %d bytes; split it into several", maxPatternBytes)
+	case strings.Contains(pattern, "\b"):
+		return `holds a backspace, which is what \b means in double quotes; use 'single quotes'`
+	case strings.ContainsAny(pattern, "\r\n"):
+		return "holds a line break, but patterns see one line at a time"
+	}
+	parsed, err := syntax.Parse(pattern, syntax.Perl)
+	var invalid *syntax.Error
+	if errors.As(err, &invalid) {
+		return fmt.Sprintf(`is not a valid RE2 pattern: %s at %#.40q; put \ before a character that is meant literally`, invalid.Code, invalid.Expr)
+	}
+	if matchesEmptyLine(parsed) {
+		return "matches an empty line, so it tells nothing apart; make it require some text"
+	}
+	return ""
+}
+
+func matchesEmptyLine(re *syntax.Regexp) bool {
+	switch re.Op {
+	case syntax.OpEmptyMatch, syntax.OpStar, syntax.OpQuest, syntax.OpNoWordBoundary,
+		syntax.OpBeginLine, syntax.OpEndLine, syntax.OpBeginText, syntax.OpEndText:
+		return true
+	case syntax.OpCapture, syntax.OpPlus, syntax.OpAlternate:
+		return slices.ContainsFunc(re.Sub, matchesEmptyLine)
+	case syntax.OpRepeat:
+		return re.Min == 0 || matchesEmptyLine(re.Sub[0])
+	case syntax.OpConcat:
+		return !slices.ContainsFunc(re.Sub, func(part *syntax.Regexp) bool { return !matchesEmptyLine(part) })
+	default:
+		return false
+	}
+}

@@ -1,0 +1,36 @@
+package suites
+
+import (
+	"embed"
+	"fmt"
+	"os"
+	"slices"
+)
+
+//go:embed presets/*.toml
+var presets embed.FS
+
+// Preset returns a shipped catalog, "builtin" or "verl-omni". Its paths start from the current folder.
+func Preset(name string) (*Catalog, error) {
+	text, err := PresetText(name)
+	if err != nil {
+		return nil, err
+	}
+	if name == "starter" || name == "cluster" {
+		return nil, fmt.Errorf("preset %s is a template to edit; write it out with `npusmoke init --preset %[1]s`", name)
+	}
+	dir, err := os.Getwd()
+	if err != nil {
+		return nil, fmt.Errorf("cannot find the current folder: %w", err)
+	}
+	return parse([]byte(text), "preset "+name, dir)
+}
+
+// PresetText returns the commented TOML of a shipped catalog, or of a template to edit: "starter" or "cluster".
+func PresetText(name string) (string, error) {
+	if names := []string{"builtin", "verl-omni", "starter", "cluster"}; !slices.Contains(names, name) {
+		return "", fmt.Errorf("unknown preset %.60q; %s", name, advise(name, names))
+	}
+	text, err := presets.ReadFile("presets/" + name + ".toml")
+	return string(text), err
+}

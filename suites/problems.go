@@ -1,0 +1,72 @@
+package suites
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// maxProblems keeps the answer short when the file is no catalog at all.
+const maxProblems = 200
+
+type problem struct {
+	offset  int
+	message string
+}
+
+func (d *decoder) fail(at *node, format string, args ...any) {
+	d.problems = append(d.problems, problem{at.Offset, fmt.Sprintf(format, args...)})
+}
+
+// line counts from the start of the file, so it is only called for what will be shown.
+func (d *decoder) line(offset int) int {
+	return 1 + bytes.Count(d.text[:offset], []byte("\n"))
+}
+
+// report lists the problems in the file's order.
+func (d *decoder) report(origin string) error {
+	slices.SortStableFunc(d.problems, func(a, b problem) int { return cmp.Compare(a.offset, b.offset) })
+	var lines []string
+	if len(d.problems) > 1 {
+		lines = append(lines, fmt.Sprintf("the catalog has %d problems:", len(d.problems)))
+	}
+	for _, each := range d.problems[:min(len(d.problems), maxProblems)] {
+		lines = append(lines, fmt.Sprintf("%s:%d: %s", origin, d.line(each.offset), each.message))
+	}
+	if rest := len(d.problems) - maxProblems; rest > 0 {
+		lines = append(lines, fmt.Sprintf("and %d more", rest))
+	}
+	return errors.New(strings.Join(lines, "\n"))
+}
+
+// didYouMean proposes the candidate that the word is most likely a slip for. It is empty if none is near.
+func didYouMean(word string, candidates []string) string {
+	word = strings.ToLower(word)
+	best, least := "", min(len(word)/3+1, 3)+1
+	for _, candidate := range candidates {
+		if gap := len(word) - len(candidate); gap >= least || -gap >= least {
+			continue
+		}
+		distance := levenshtein.ComputeDistance(word, strings.ToLower(candidate))
+		if distance < least && distance < len(word) {
+			best, least = candidate, distance
+		}
+	}
+	if best == "" {
+		return ""
+	}
+	return fmt.Sprintf("did you mean %q?", best)
+}
+
+// advise proposes the nearest choice, or else names them all.
+func advise(word string, choices []string) string {
+	if len(choices) == 0 {
+		return "there are none to choose from"
+	}
+	return cmp.Or(didYouMean(word, choices), "choose from "+strings.Join(choices, ", "))
+}

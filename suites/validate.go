@@ -1,0 +1,173 @@
+package suites
+
+import (
+	"cmp"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/npusmoke/npusmoke/suites/internal/tomltree"
+)
+
+const (
+	defaultTimeout   = 2 * time.Hour
+	defaultGrace     = 5 * time.Second
+	defaultTolerance = 0.05
+	exitAborted      = 134 // 128 + SIGABRT
+	maxNameBytes     = 200
+)
+
+func (d *decoder) suites(n *node) []Suite {
+	tables := d.tables(n, "suite")
+	suites := make([]Suite, len(tables))
+	ids, names := make(map[int]*node, len(tables)), make(map[string]*node, len(tables))
+	for i, table := range tables {
+		suite := &suites[i]
+		d.suite(table, suite)
+		if suite.ID >= 0 {
+			unique(d, ids, suite.ID, table.Get("id"))
+		}
+		if suite.Name != "" {
+			unique(d, names, suite.Name, table.Get("name"))
+		}
+	}
+	return suites
+}
+
+func unique[T comparable](d *decoder, seen map[T]*node, value T, at *node) {
+	first, taken := seen[value]
+	switch {
+	case !taken:
+		seen[value] = at
+	case len(d.problems) < maxProblems:
+		d.fail(at, "%s %#v is already used on line %d; choose another", at.Key, value, d.line(first.Offset))
+	default:
+		d.fail(at, "%s %#v is already used; choose another", at.Key, value)
+	}
+}
+
+func (d *decoder) suite(table *node, s *Suite) {
+	*s = Suite{ID: -1, Dir: d.dir, Devices: AllDevices, Timeout: defaultTimeout, Grace: defaultGrace, Tolerate: []int{exitAborted}}
+	decodeTable(d, table, suiteKeys, s)
+	d.require(table, "id", "name")
+	s.Title = cmp.Or(s.Title, s.Name)
+
+	switch command, builtin, with := table.Get("command"), table.Get("builtin"), table.Get("with"); {
+	case command != nil && builtin != nil:
+		d.fail(builtin, "a suite has either a command or a builtin; remove one")
+	case builtin != nil:
+		d.builtin(table, s)
+	case table.Cut:
+	case command == nil:
+		d.fail(table, `this suite has no command; add command = "..." or builtin = "..."`)
+	case with != nil:
+		d.fail(with, "with holds the settings of a builtin; give a command its settings through env")
+	}
+	if s.Linger > 0 && len(s.Markers) == 0 && table.Get("format") == nil && !table.Cut {
+		d.fail(table.Get("linger"), `linger counts from complete evidence, and this suite has none; add markers or format = "pytest"`)
+	}
+}
+
+func (d *decoder) command(n *node, s *Suite) {
+	switch {
+	case n.Kind == tomltree.String:
+		s.Script = d.words(n)
+	case n.Kind != tomltree.Array:
+		d.fail(n, "command must be a string for bash or an array of arguments, not %s", n.Kind)
+	case len(n.Items) == 0 || n.Items[0].Kind == tomltree.String && n.Items[0].Text == "":
+		d.fail(n, "command names no program")
+	default:
+		s.Command = each(d, n, d.anyText)
+	}
+}
+
+func (d *decoder) disabled(n *node, s *Suite) {
+	if n.Kind == tomltree.Bool {
+		d.fail(n, `disabled takes the reason, like disabled = "needs a newer driver"; leave it out to turn the suite on`)
+		return
+	}
+	s.Disabled = d.words(n)
+}
+
+// selector is a name or a tag: something that can be typed after `npusmoke run`.
+func (d *decoder) selector(n *node) string {
+	word := d.label(n)
+	switch {
+	case isDecimal(word):
+		d.fail(n, "%s %q would be taken for an id; put a letter in it", n.Key, word)
+	case strings.HasPrefix(word, "-"):
+		d.fail(n, "%s %q would be taken for a flag; start it with a letter", n.Key, word)
+	}
+	return word
+}
+
+// label is a short text on one line.
+func (d *decoder) label(n *node) string {
+	word := d.words(n)
+	switch {
+	case len(word) > maxNameBytes:
+		d.fail(n, "%s is longer than %d bytes; shorten it", n.Key, maxNameBytes)
+		return ""
+	case strings.ContainsFunc(word, unicode.IsControl), word != strings.TrimSpace(word):
+		d.fail(n, "%s %q holds a control character, or a space at one end; remove it", n.Key, word)
+	}
+	return word
+}
+
+func isDecimal(word string) bool {
+	return word != "" && !strings.ContainsFunc(word, func(r rune) bool { return r < '0' || r > '9' })
+}
+
+func (d *decoder) exitCode(n *node) int {
+	return d.whole(n, 1, 255)
+}
+
+func (d *decoder) rules(n *node) []Rule {
+	tables := d.tables(n, "rule")
+	rules := make([]Rule, len(tables))
+	for i, table := range tables {
+		decodeTable(d, table, ruleKeys, &rules[i])
+		d.require(table, "category", "pattern")
+	}
+	return rules
+}
+
+func (d *decoder) metrics(n *node) []Metric {
+	tables := d.tables(n, "suite.metric")
+	metrics, names := make([]Metric, len(tables)), map[string]*node{}
+	for i, table := range tables {
+		m := &metrics[i]
+		m.Tolerance = defaultTolerance
+		decodeTable(d, table, metricKeys, m)
+		d.require(table, "name")
+		if m.Name != "" {
+			unique(d, names, m.Name, table.Get("name"))
+		}
+		if m.Min != nil && m.Max != nil && *m.Min > *m.Max {
+			d.fail(table.Get("max"), "max %v is below min %v, so no value could pass", *m.Max, *m.Min)
+		}
+		if tolerance := table.Get("tolerance"); tolerance != nil && table.Get("history") == nil && !table.Cut {
+			d.fail(tolerance, `tolerance applies to a comparison with earlier runs; add history = "not-lower", "not-higher" or "steady"`)
+		}
+	}
+	return metrics
+}
+
+func (d *decoder) metricName(n *node) string {
+	name := d.label(n)
+	if strings.HasSuffix(name, ":") || strings.HasSuffix(name, "=") {
+		d.fail(n, "name %q ends in its separator; write the name alone", name)
+	}
+	return name
+}
+
+func (d *decoder) share(n *node) float64 {
+	value := d.number(n)
+	if value == nil {
+		return 0
+	}
+	if *value < 0 || *value > 1 {
+		d.fail(n, "%s is a share from 0 to 1, not %v; write 5%% as 0.05", n.Key, *value)
+	}
+	return *value
+}

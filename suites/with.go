@@ -1,0 +1,124 @@
+package suites
+
+import (
+	"bytes"
+	"cmp"
+	"encoding"
+	"encoding/json"
+	"errors"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/npusmoke/npusmoke/suites/internal/settings"
+	"github.com/npusmoke/npusmoke/suites/internal/tomltree"
+)
+
+// builtin checks [suite.with] by decoding it the way that the built-in suite will: as JSON, over its defaults.
+func (d *decoder) builtin(table *node, s *Suite) {
+	values := settings.Defaults(s.Builtin)
+	if values == nil {
+		return
+	}
+	with := cmp.Or(table.Get("with"), &node{})
+	if !d.is(with, tomltree.Table) {
+		return
+	}
+	s.With = make(map[string]any, len(with.Items))
+	known, refused := settingNames(values), map[string]bool{}
+	for _, n := range with.Items {
+		before := len(d.problems)
+		if slices.Contains(known, n.Key) {
+			s.With[n.Key] = d.setting(n, values)
+		} else {
+			d.fail(n, "%s has no setting %.60q; %s", s.Builtin, n.Key, adviseKey(n.Key, known))
+		}
+		refused[n.Key] = len(d.problems) > before
+	}
+	for _, fault := range values.Problems() {
+		if !refused[fault.Key] && !with.Cut {
+			d.fail(cmp.Or(with.Get(fault.Key), table.Get("builtin")), "with.%s: %s", fault.Key, fault.Message)
+		}
+	}
+	if table.Get("devices") == nil && !values.NeedsDevices() {
+		s.Devices = 0
+	}
+}
+
+func settingNames(values settings.Settings) []string {
+	var names []string
+	for _, field := range reflect.VisibleFields(reflect.TypeOf(values).Elem()) {
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && name != "-" {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func (d *decoder) setting(n *node, into settings.Settings) any {
+	value := d.plain(n)
+	text, err := json.Marshal(map[string]any{n.Key: value})
+	if err == nil {
+		reader := json.NewDecoder(bytes.NewReader(text))
+		reader.DisallowUnknownFields()
+		err = reader.Decode(into)
+	}
+	var mismatch *json.UnmarshalTypeError
+	switch {
+	case errors.As(err, &mismatch) && n.Kind == tomltree.Array && mismatch.Value != "array":
+		d.fail(n, "each element of with.%s must be %s", n.Key, describe(mismatch.Type))
+	case mismatch != nil:
+		d.fail(n, "with.%s must be %s, not %s", n.Key, describe(mismatch.Type), n.Kind)
+	case err != nil:
+		d.fail(n, "with.%s: %.200s", n.Key, strings.TrimPrefix(err.Error(), "json: "))
+	}
+	return value
+}
+
+// plain is a node as encoding/json takes it.
+func (d *decoder) plain(n *node) any {
+	switch n.Kind {
+	case tomltree.Table:
+		table := make(map[string]any, len(n.Items))
+		for _, item := range n.Items {
+			table[item.Key] = d.plain(item)
+		}
+		return table
+	case tomltree.Array:
+		return each(d, n, d.plain)
+	case tomltree.Bool:
+		return d.flag(n)
+	case tomltree.Integer, tomltree.Float:
+		if value, ok := n.Int(); ok {
+			return value
+		}
+		if value := d.number(n); value != nil {
+			return *value
+		}
+		return nil
+	default:
+		return d.anyText(n)
+	}
+}
+
+func describe(t reflect.Type) string {
+	text := reflect.TypeFor[encoding.TextUnmarshaler]()
+	switch zero := reflect.Zero(t); {
+	case t == reflect.TypeFor[settings.Duration](), t == reflect.TypeFor[*settings.Duration]():
+		return `a duration in quotes, like "90s"`
+	case t.Kind() == reflect.String, t.Implements(text), reflect.PointerTo(t).Implements(text):
+		return tomltree.String.String()
+	case t.Kind() == reflect.Bool:
+		return tomltree.Bool.String()
+	case t.Kind() == reflect.Slice:
+		return tomltree.Array.String()
+	case zero.CanInt():
+		return tomltree.Integer.String()
+	case zero.CanUint():
+		return "a whole number from 0 up"
+	case zero.CanFloat():
+		return "a number"
+	default:
+		return tomltree.Table.String()
+	}
+}
