@@ -1,7 +1,60 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/npusmoke/npusmoke/reports"
+	"github.com/npusmoke/npusmoke/suites"
+)
 
 func newInitCommand() *cobra.Command {
-	return &cobra.Command{Use: "init", Short: "Write a commented npusmoke.toml"}
+	var preset string
+	cmd := &cobra.Command{
+		Use:   "init",
+		Short: "Write a commented npusmoke.toml",
+		Long: `Write a commented npusmoke.toml in the current folder. An existing file is never overwritten.
+
+Presets:
+  starter    one example suite that runs as it is
+  builtin    the built-in suites
+  verl-omni  verl-omni's NPU smoke tests
+  cluster    a training job on a Ray cluster, with HCCL, CANN and torch settings`,
+		Args:              cobra.NoArgs,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			text, err := suites.PresetText(preset)
+			if err != nil {
+				return err
+			}
+			switch err := createCatalog(text); {
+			case errors.Is(err, fs.ErrExist):
+				return fmt.Errorf("%s is already here and was left as it is; move it away to start anew", defaultCatalog)
+			case err != nil:
+				return exitError{reports.ExitUnfit, fmt.Errorf("cannot write the catalog: %w", err)}
+			}
+			fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s. `npusmoke list` shows its suites and `npusmoke run` runs them.\n", defaultCatalog)
+			return nil
+		},
+	}
+	cmd.Flags().StringVar(&preset, "preset", "starter", "start from the preset `NAME`")
+	completePresets(cmd, "starter", "builtin", "verl-omni", "cluster")
+	return cmd
+}
+
+func createCatalog(text string) error {
+	file, err := os.OpenFile(defaultCatalog, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(text)
+	if err = errors.Join(err, file.Close()); err != nil {
+		// Half a catalog might still load, and would block the next try.
+		return errors.Join(err, os.Remove(defaultCatalog))
+	}
+	return nil
 }

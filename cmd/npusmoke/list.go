@@ -1,7 +1,139 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"cmp"
+	"io"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/mattn/go-runewidth"
+	"github.com/spf13/cobra"
+
+	"github.com/npusmoke/npusmoke/reports"
+	"github.com/npusmoke/npusmoke/suites"
+)
 
 func newListCommand() *cobra.Command {
-	return &cobra.Command{Use: "list", Short: "Show the catalog"}
+	var source catalogFlags
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:               "list [ID|NAME|TAG ...]",
+		Short:             "Show the catalog",
+		Long:              "Check the catalog and show its suites, or those that the arguments select. Nothing is run.",
+		ValidArgsFunction: source.completeSuites,
+		RunE: func(cmd *cobra.Command, selectors []string) error {
+			catalog, err := source.load()
+			if err != nil {
+				return err
+			}
+			selected, err := catalog.Select(selectors)
+			if err != nil {
+				return err
+			}
+			if asJSON {
+				err = printJSON(cmd.OutOrStdout(), listingOf(catalog, selected))
+			} else {
+				_, err = io.WriteString(cmd.OutOrStdout(), suiteTable(selected))
+			}
+			if err != nil {
+				return exitError{reports.ExitUnfit, err}
+			}
+			return nil
+		},
+	}
+	source.register(cmd)
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return cmd
+}
+
+// listing is the answer of list --json. It leaves out env, which may hold secrets.
+type listing struct {
+	Catalog string        `json:"catalog"`
+	Backend string        `json:"backend"`
+	NumNPUs int           `json:"num_npus,omitempty"`
+	Suites  []listedSuite `json:"suites"`
+}
+
+type listedSuite struct {
+	ID       int      `json:"id"`
+	Name     string   `json:"name"`
+	Title    string   `json:"title"`
+	Tags     []string `json:"tags"`
+	Disabled string   `json:"disabled,omitempty"`
+	Builtin  string   `json:"builtin,omitempty"`
+	Command  any      `json:"command,omitempty"`
+	Dir      string   `json:"dir"`
+	Devices  *int     `json:"devices"` // null for all of the run's
+	Timeout  float64  `json:"timeout_seconds"`
+	Estimate float64  `json:"estimate_seconds,omitempty"`
+}
+
+func listingOf(catalog *suites.Catalog, selected []suites.Suite) listing {
+	all := listing{Catalog: catalog.Origin, Backend: catalog.Backend, NumNPUs: catalog.NumNPUs}
+	for _, s := range selected {
+		row := listedSuite{
+			ID: s.ID, Name: s.Name, Title: s.Title, Tags: append([]string{}, s.Tags...), Disabled: s.Disabled,
+			Builtin: s.Builtin, Dir: s.Dir, Timeout: s.Timeout.Seconds(), Estimate: s.Estimate.Seconds(),
+		}
+		if s.Script != "" {
+			row.Command = s.Script
+		} else if s.Command != nil {
+			row.Command = s.Command
+		}
+		if s.Devices != suites.AllDevices {
+			row.Devices = new(s.Devices)
+		}
+		all.Suites = append(all.Suites, row)
+	}
+	return all
+}
+
+func suiteTable(selected []suites.Suite) string {
+	rows := [][]string{{"ID", "NAME", "DEVICES", "ESTIMATE", "TAGS", "TITLE"}}
+	for _, s := range selected {
+		devices, title := strconv.Itoa(s.Devices), s.Title
+		if s.Devices == suites.AllDevices {
+			devices = "all"
+		}
+		if s.Disabled != "" {
+			title += " (disabled: " + s.Disabled + ")"
+		}
+		tags := cmp.Or(strings.Join(s.Tags, ","), "-")
+		rows = append(rows, []string{strconv.Itoa(s.ID), s.Name, devices, shortEstimate(s.Estimate), tags, printable(title)})
+	}
+	// text/tabwriter counts runes, which misaligns Chinese names.
+	widths := make([]int, len(rows[0])-1)
+	for _, row := range rows {
+		for i := range widths {
+			widths[i] = max(widths[i], runewidth.StringWidth(row[i]))
+		}
+	}
+	var table strings.Builder
+	for _, row := range rows {
+		for i, width := range widths {
+			table.WriteString(runewidth.FillRight(row[i], width+2))
+		}
+		table.WriteString(row[len(widths)] + "\n")
+	}
+	return table.String()
+}
+
+// shortEstimate writes 4m where Go writes 4m0s.
+func shortEstimate(estimate time.Duration) string {
+	if estimate == 0 {
+		return "-"
+	}
+	return strings.Replace(strings.Replace(estimate.String(), "m0s", "m", 1), "h0m", "h", 1)
+}
+
+// printable keeps a catalog's text on one line and from steering the terminal.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
+			return ' '
+		}
+		return r
+	}, text)
 }

@@ -1,0 +1,71 @@
+package main
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/npusmoke/npusmoke/suites"
+)
+
+const defaultCatalog = "npusmoke.toml"
+
+// catalogFlags choose the catalog for every command that reads one.
+type catalogFlags struct{ config, preset string }
+
+func (f *catalogFlags) register(cmd *cobra.Command) {
+	cmd.Flags().StringVarP(&f.config, "config", "c", "", "the catalog `FILE` (default ./"+defaultCatalog+", else the built-in suites)")
+	cmd.Flags().StringVar(&f.preset, "preset", "", "use the shipped catalog `NAME`: builtin or verl-omni")
+	cmd.MarkFlagsMutuallyExclusive("config", "preset")
+	cobra.CheckErr(cmd.MarkFlagFilename("config", "toml"))
+	completePresets(cmd, "builtin", "verl-omni")
+}
+
+func completePresets(cmd *cobra.Command, names ...string) {
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("preset", cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp)))
+}
+
+func (f *catalogFlags) load() (*suites.Catalog, error) {
+	switch {
+	case f.config != "":
+		return suites.Load(f.config)
+	case f.preset != "":
+		return suites.Preset(f.preset)
+	}
+	// Lstat, so that a broken link is an error and not a green run of other suites.
+	if _, err := os.Lstat(defaultCatalog); errors.Is(err, fs.ErrNotExist) {
+		return suites.Preset("builtin")
+	}
+	return suites.Load(defaultCatalog)
+}
+
+// completeSuites offers the names, tags and ids that are not on the command line yet.
+func (f *catalogFlags) completeSuites(_ *cobra.Command, args []string, toComplete string) ([]string, cobra.ShellCompDirective) {
+	catalog, err := f.load()
+	if err != nil {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	var offers []string
+	offered := map[string]bool{}
+	offer := func(word, description string) {
+		if strings.HasPrefix(word, toComplete) && !offered[word] && !slices.Contains(args, word) {
+			offered[word] = true
+			offers = append(offers, cobra.CompletionWithDesc(word, printable(description)))
+		}
+	}
+	for _, suite := range catalog.Suites {
+		offer(suite.Name, suite.Title)
+		if toComplete != "" { // else every suite would be offered twice
+			offer(strconv.Itoa(suite.ID), suite.Title)
+		}
+		for _, tag := range suite.Tags {
+			offer(tag, "tag")
+		}
+	}
+	return offers, cobra.ShellCompDirectiveNoFileComp
+}
