@@ -26,6 +26,7 @@ func execute(args []string) int {
 	root.AddCommand(
 		newRunCommand(), newListCommand(), newInitCommand(), newDoctorCommand(), newTriageCommand(),
 		newReportCommand(), newDiffCommand(), newHistoryCommand(), newCleanCommand(), newScheduleCommand(),
+		newBuiltinCommand(),
 	)
 	root.SetArgs(args)
 	err := root.Execute()

@@ -1,0 +1,5 @@
+package builtin
+
+import "github.com/npusmoke/npusmoke/suites/internal/settings"
+
+func rolloutSpecs(*settings.Rollout) {}
