@@ -1,0 +1,150 @@
+package triage
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/npusmoke/npusmoke/reports"
+)
+
+// Whom a failure can be blamed on.
+const (
+	onCode         = "code"
+	onEnvironment  = "environment"
+	onDevice       = "device"
+	onEarlierSuite = "earlier-suite"
+	onUnknown      = "unknown"
+)
+
+// Facts is what is known about an attempt that did not pass.
+type Facts struct {
+	Outcome    reports.Outcome
+	ExitCode   *int
+	Reason     string
+	RuleFailed bool // a marker, forbid, metric, pytest or built-in check failed, rather than only the exit code
+	NotStarted bool // the command could not start
+	Cause      *reports.Cause
+	Faulted    []string // what got worse during the attempt, such as "device 1 went from OK to Alarm"
+	Warned     []string // devices that were in Warning before it
+	Leftover   string   // what an earlier suite, named in it, left on these devices or as unkillable processes
+}
+
+// Blame says whom to call, and on what evidence. What was measured on the host goes before what the log says.
+func Blame(facts Facts) reports.Blame {
+	category := none
+	if facts.Cause != nil && facts.Cause.Category != "" {
+		category = facts.Cause.Category
+	}
+	named := category != none && category != unknown
+	switch {
+	case len(facts.Faulted) > 0:
+		return blame(onDevice, strings.Join(facts.Faulted, ", "), facts.shown())
+	case facts.Outcome == reports.Canceled:
+		return blame(onUnknown, "it was stopped before it could finish")
+	case facts.Leftover != "" && facts.fitsLeftover(category):
+		return blame(onEarlierSuite, facts.Leftover, facts.shown())
+	case facts.Outcome == reports.Blocked:
+		return blame(onEnvironment, "the host could not give it what it needs", facts.Reason)
+	case facts.NotStarted:
+		return blame(onEnvironment, "its command could not start", facts.Reason)
+	case len(facts.Warned) > 0 && (category == "device-fault" || category == "device-unavailable"):
+		return blame(onDevice, facts.shown(), "there was a warning before it began: "+strings.Join(facts.Warned, ", "))
+	case named:
+		on, reading := byCause(facts.Cause)
+		return blame(on, facts.shown(), reading, facts.warnings())
+	default:
+		on, reading := facts.byEnd()
+		return blame(on, reading, facts.warnings())
+	}
+}
+
+func blame(on string, evidence ...string) reports.Blame {
+	var parts []string
+	for _, part := range evidence {
+		if part != "" {
+			parts = append(parts, part)
+		}
+	}
+	return reports.Blame{On: on, Why: strings.Join(parts, "; ")}
+}
+
+// fitsLeftover is true of the failures that held memory, ports or devices can bring about.
+func (f Facts) fitsLeftover(category string) bool {
+	switch category {
+	case "device-oom", "host-oom", "port-in-use", "device-unavailable", "collective", "ray-cluster":
+		return true
+	case none, unknown:
+		return f.Outcome == reports.Blocked || f.Outcome == reports.TimedOut
+	}
+	return f.Outcome == reports.Blocked
+}
+
+// shown says where the cause is, if one has a name.
+func (f Facts) shown() string {
+	switch {
+	case f.Cause == nil || f.Cause.Category == "" || f.Cause.Category == none || f.Cause.Category == unknown:
+		return ""
+	case f.Cause.File != "":
+		return fmt.Sprintf("%s shows %s at line %d", f.Cause.File, f.Cause.Category, f.Cause.Line)
+	default:
+		return fmt.Sprintf("the log shows %s at line %d", f.Cause.Category, f.Cause.Line)
+	}
+}
+
+func (f Facts) warnings() string {
+	if len(f.Warned) == 0 {
+		return ""
+	}
+	return "note the warning before it began: " + strings.Join(f.Warned, ", ")
+}
+
+func byCause(found *reports.Cause) (on, reading string) {
+	switch found.Rule {
+	case "memory-ecc", "device-lost", "device-link":
+		return onDevice, "only hardware reports this"
+	case "kernel-bad-address":
+		return onCode, "a kernel was given a bad address or index, and no device was seen to get worse"
+	case "device-memory-taken":
+		return onEnvironment, "the memory was taken before the suite asked for it"
+	case "collective-network", "hccp-start":
+		return onEnvironment, "the ranks could not set up their links"
+	case "collective-mismatch":
+		return onCode, "the ranks disagree on what to do"
+	}
+	switch found.Category {
+	case "assertion", "config", "numerics", "native-crash":
+		return onCode, "that comes from the workload or its settings, and no device was seen to get worse"
+	case "device-oom":
+		return onCode, "the workload asked for more than its devices have, and no earlier suite was seen to hold any"
+	case "device-fault":
+		return onUnknown, "a bad kernel and a bad device both look like this, and no device was seen to get worse"
+	case "collective":
+		return onUnknown, "a rank waited for another, which a hang in the code and the network can both bring about"
+	case "host-oom", "device-unavailable", "port-in-use", "version-mismatch", "missing-dependency", "model-or-data", "disk-or-limits", "ray-cluster":
+		return onEnvironment, "that comes from the host or what is installed on it"
+	}
+	return onUnknown, "that does not say whose fault it is"
+}
+
+// byEnd goes by how the attempt ended, when the log names no cause.
+func (f Facts) byEnd() (on, reading string) {
+	const notExecutable, notFound, killed = 126, 127, 137
+	exit := 0
+	if f.ExitCode != nil {
+		exit = *f.ExitCode
+	}
+	switch {
+	case f.Outcome == reports.TimedOut:
+		return onUnknown, "it ran out of time, and the log names no cause"
+	case exit == notExecutable || exit == notFound:
+		return onEnvironment, fmt.Sprintf("exit %d is the shell's for a program that it cannot find or run", exit)
+	case exit == killed:
+		return onUnknown, "something sent it SIGKILL, as the kernel does when memory runs out, and the log names no cause"
+	case f.Cause != nil && f.Cause.Rule == "programming-error":
+		return onCode, fmt.Sprintf("line %d is an exception of the kind that a mistake in the code raises", f.Cause.Line)
+	case f.RuleFailed && (exit == 0 || f.Cause == nil || f.Cause.Category == none):
+		return onCode, "one of its own checks failed, and the log shows no trouble with the host: " + f.Reason
+	default:
+		return onUnknown, "the log names no cause, and no device was seen to get worse"
+	}
+}

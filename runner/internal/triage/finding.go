@@ -1,0 +1,130 @@
+package triage
+
+import (
+	"regexp"
+	"strconv"
+	"sync"
+
+	"github.com/npusmoke/npusmoke/reports"
+	"github.com/npusmoke/npusmoke/runner/internal/lines"
+)
+
+const (
+	linesBefore = 5
+	linesAfter  = 4
+)
+
+// finding is a line that a rule matched, with the lines around it. It is a plain
+// value, so a log in which every line is a finding allocates nothing.
+type finding struct {
+	rule *rule
+	rank rank // unranked if there is none
+	seen int  // its place among the lines that were read
+	open bool // see ranking.reopen
+
+	excerpt      [linesBefore + 1 + linesAfter]savedLine
+	before, size int // how many lines of the excerpt precede it, and how many there are
+}
+
+func (f *finding) set(found *rule, at int, log *recent) {
+	f.rule, f.rank, f.seen, f.open = found, found.Rank, log.seen, false
+	f.before = min(linesBefore, log.seen-1)
+	for index := range f.before {
+		log.save(&f.excerpt[index], f.before-index, 0)
+	}
+	log.save(&f.excerpt[f.before], 0, at)
+	f.size = f.before + 1
+}
+
+func (f *finding) follow(log *recent) {
+	if f.rank != unranked && f.size <= f.before+linesAfter {
+		log.save(&f.excerpt[f.size], 0, 0)
+		f.size++
+	}
+}
+
+// yieldsTo reports whether a later finding explains more. Of two equals the earlier is the cause.
+func (f *finding) yieldsTo(later *rule) bool {
+	switch {
+	case later.Rank == own:
+		return f.rank != own
+	case f.rank >= crash:
+		return false
+	case f.rank == failure && later.Rank != cause:
+		return f.open && later.Rank >= failure && later.category != unknown && later.category != f.rule.category &&
+			(f.rule.category == unknown || f.rule.category == "assertion")
+	case f.rank == cascade && f.rule == failedTest:
+		return later != failedTest
+	default:
+		return later.Rank > f.rank
+	}
+}
+
+// lasts is true of what no program shakes off by going on.
+func (f *finding) lasts() bool {
+	return f.rank != unranked && (f.rule.category == "device-fault" || f.rule.category == "host-oom")
+}
+
+func (f *finding) cause() reports.Cause {
+	if f.rank == unranked {
+		return reports.Cause{Category: none}
+	}
+	found := reports.Cause{Category: f.rule.category, Hint: f.rule.Hint, Rule: f.rule.Name}
+	for index := range f.size {
+		saved := &f.excerpt[index]
+		found.Excerpt = append(found.Excerpt, reports.Line{Number: saved.number, Text: saved.shown()})
+	}
+	found.Line, found.Text = found.Excerpt[f.before].Number, found.Excerpt[f.before].Text
+	found.Rank, found.Device = f.number(rankPattern()), f.number(devicePattern())
+	return found
+}
+
+var (
+	rankPattern = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?:\[rank|\[Rank | Rank |RankID:|\(Worker_TP|\(VllmWorker rank=|local_rank: |^rank )(\d{1,6})\b`)
+	})
+	devicePattern = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?:\bDevice:|\(NPU |\bGPU |\bchipId:|\b(?:npu|cuda):|\b[dD]evice[ =])(\d{1,4})\b`)
+	})
+	// torch_npu adds this line below an error, to say where it happened.
+	placePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\(PID:\d+, Device:.*`) })
+)
+
+// number finds a rank or a device in the line itself, or in torch_npu's line next to it.
+func (f *finding) number(pattern *regexp.Regexp) *int {
+	line := &f.excerpt[f.before]
+	texts := []string{string(line.prefix[:line.prefixSize]) + line.shown()}
+	for _, index := range []int{f.before + 1, f.before - 1} {
+		if index >= 0 && index < f.size {
+			texts = append(texts, placePattern().FindString(f.excerpt[index].shown()))
+		}
+	}
+	for _, text := range texts {
+		if match := pattern.FindStringSubmatch(text); match != nil {
+			number, _ := strconv.Atoi(match[1]) // a few digits, by the pattern
+			return &number
+		}
+	}
+	return nil
+}
+
+// savedLine is as much of a line as a report can show.
+type savedLine struct {
+	number           int
+	prefix           [64]byte // Ray's or torchrun's, which names the rank
+	text             [512]byte
+	prefixSize, size int
+	at               int // where the match is in text
+	cutStart, cutEnd bool
+}
+
+func (s *savedLine) shown() string {
+	text := lines.Clip(s.text[:s.size], s.at)
+	if s.cutStart && !hasPrefix([]byte(text), "…") {
+		text = "…" + text
+	}
+	if s.cutEnd && !hasSuffix([]byte(text), "…") {
+		text += "…"
+	}
+	return text
+}

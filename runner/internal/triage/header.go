@@ -1,0 +1,189 @@
+package triage
+
+import "bytes"
+
+// longestHeader bounds the search for the end of a logger's header.
+const longestHeader = 300
+
+// voice is how a line is said. The level alone proves nothing, but it tells a failure from talk about one.
+type voice int
+
+const (
+	plain voice = iota
+	informed
+	warned
+	errored
+	raised // the message of an exception
+)
+
+// header is what loggers put before a message, in any order and stacked: times, levels, places, names.
+type header struct {
+	size     int // the message starts here
+	voice    voice
+	indented bool
+}
+
+func parseHeader(text []byte) header {
+	head := text[:min(len(text), longestHeader)]
+	var parsed header
+	for at := afterProgressBar(head); ; {
+		parsed.size = skip(text, at, spaces)
+		parsed.indented = parsed.size-at > min(at, 1)
+		if parsed.size >= len(head) {
+			return parsed
+		}
+		size, level := headerField(head[parsed.size:])
+		if size == 0 {
+			return parsed
+		}
+		if level != plain && (level != informed || parsed.voice == plain) {
+			parsed.voice = level
+		}
+		at = parsed.size + size
+	}
+}
+
+// afterProgressBar skips a bar of tqdm's, which leaves its line open for whatever is printed next.
+func afterProgressBar(head []byte) int {
+	bar := bytes.IndexByte(head[:min(len(head), 80)], '%')
+	if bar < 0 || !hasPrefix(head[bar:], "%|") {
+		return 0
+	}
+	return bar + bytes.IndexByte(head[bar:], ']') + 1
+}
+
+// headerField measures the field of a header that text starts with, if it does.
+func headerField(text []byte) (int, voice) {
+	switch text[0] {
+	case '[':
+		return bracketField(text)
+	case '(':
+		if end := bytes.IndexByte(text, ')'); end > 0 && bytes.Contains(text[:end], []byte("pid=")) {
+			return end + 1, plain
+		}
+		return 0, plain
+	case '\'', '"', '{':
+		return 0, plain
+	}
+	word := firstWord(text)
+	if size, level := levelField(word); size > 0 {
+		return size, level
+	}
+	if isPunctuation(word) || isPlace(word) || isTime(word) || namesLogger(text[len(word):]) {
+		return len(word), plain
+	}
+	return 0, plain
+}
+
+func firstWord(text []byte) []byte {
+	for at, char := range text {
+		if spaces.has(char) {
+			return text[:at]
+		}
+	}
+	return text
+}
+
+// bracketField measures "[core.py:93]", "[INFO|trainer.py:21]", "[W506 11:26:17 x.cpp:57]" or Ray's "[2026-05-05 04:11:40,551 E 80 80]".
+func bracketField(text []byte) (int, voice) {
+	end := bytes.IndexByte(text, ']')
+	if end < 0 {
+		return 0, plain
+	}
+	level := plain
+	for at := 1; at < end && level == plain; at++ {
+		stop := skip(text, at, alphanumerics)
+		if stop > at {
+			level = levelOf(text[at:stop], true)
+		}
+		at = stop
+	}
+	if hasPrefix(text[end:], "]:") {
+		end++
+	}
+	return end + 1, level
+}
+
+// levelField measures "ERROR", "Warning:", "WARNING:root:", "W0512", "UserWarning:" or C++'s "what():".
+func levelField(word []byte) (int, voice) {
+	size := skip(word, 0, dottedName)
+	name, rest := word[:size], word[size:]
+	switch {
+	case string(word) == "what():":
+		return len(word), raised
+	case size == 0, len(rest) > 0 && rest[0] != ':':
+		return 0, plain
+	case len(rest) > 0 && (hasSuffix(name, "Warning") || string(name) == "warning"):
+		return size + 1, warned
+	}
+	level := levelOf(name, false)
+	if level == plain {
+		return 0, plain
+	}
+	if logger := skip(rest, 1, dottedName); hasPrefix(rest[min(logger, len(rest)):], ":") {
+		return size + logger + 1, level
+	}
+	return size + min(len(rest), 1), level
+}
+
+// levelOf knows a level by its name, or by glog's letter before a date. Between brackets the letter is enough.
+func levelOf(word []byte, bracketed bool) voice {
+	if word[0] < 'C' || word[0] > 'W' {
+		return plain
+	}
+	switch string(word) {
+	case "DEBUG", "INFO", "EVENT", "TRACE":
+		return informed
+	case "WARN", "WARNING", "Warning":
+		return warned
+	case "ERROR", "ERR", "FATAL", "CRITICAL":
+		return errored
+	}
+	if skip(word, 1, digits) < len(word) || !bracketed && len(word) != len("W0512") {
+		return plain
+	}
+	switch word[0] {
+	case 'I':
+		return informed
+	case 'W':
+		return warned
+	case 'E', 'F':
+		return errored
+	}
+	return plain
+}
+
+func isPunctuation(word []byte) bool {
+	switch string(word) {
+	case "-", "--", "|", ">>":
+		return true
+	}
+	return false
+}
+
+// isPlace knows "engine.py:390]", "worker.py:1718", "/lib/x.py:55:" and the "node1:" of pdsh.
+func isPlace(word []byte) bool {
+	end := len(word)
+	closed := word[end-1] == ':' || word[end-1] == ']'
+	if closed {
+		end--
+	}
+	number := end
+	for number > 0 && digits.has(word[number-1]) {
+		number--
+	}
+	return number < end && (closed && !bytes.Contains(word, []byte("::")) || hasSuffix(word[:number], ".py:"))
+}
+
+func isTime(word []byte) bool {
+	return digits.has(word[0]) && skip(word, 0, timestamp) == len(word)
+}
+
+// namesLogger reports whether a word is followed by a level, as in "mmengine - WARNING".
+func namesLogger(rest []byte) bool {
+	if !hasPrefix(rest, " - ") {
+		return false
+	}
+	word := firstWord(rest[3:])
+	return len(word) > 0 && levelOf(word, false) != plain
+}

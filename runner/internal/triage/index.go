@@ -1,0 +1,95 @@
+package triage
+
+import (
+	"encoding/binary"
+	"fmt"
+)
+
+const (
+	gramSize = 4
+	slotBits = 15
+)
+
+// index finds all phrases in one pass. Each is filed under the four bytes of its
+// head that are rarest in the rules' own words, and so likely to be rare in a log.
+type index struct {
+	slots   [1 << slotBits]uint16 // the slot's first entry, counted from 1
+	entries []entry
+}
+
+type entry struct {
+	phrase
+	gram   uint32
+	offset int    // of the gram in the head
+	next   uint16 // in the same slot
+}
+
+func slotOf(gram uint32) uint32 {
+	return gram * 0x9e3779b1 >> (32 - slotBits)
+}
+
+func newIndex(rules []*rule) (*index, error) {
+	var built index
+	var usage [1 << slotBits]uint16
+	for _, rule := range rules {
+		for _, text := range rule.Says {
+			built.entries = append(built.entries, entry{phrase: newPhrase(rule, text, false)})
+		}
+		for _, code := range rule.Codes {
+			built.entries = append(built.entries, entry{phrase: newPhrase(rule, code, true)})
+		}
+		countGrams(&usage, lowerAll([]string{rule.Example})[0])
+	}
+	for at := range built.entries {
+		countGrams(&usage, built.entries[at].head)
+	}
+	for at := range built.entries {
+		filed := &built.entries[at]
+		if len(filed.head) < gramSize {
+			return nil, fmt.Errorf("rule %s: a phrase must start with %d plain characters", filed.rule.Name, gramSize)
+		}
+		filed.chooseGram(&usage)
+		slot := &built.slots[slotOf(filed.gram)]
+		filed.next, *slot = *slot, uint16(at+1)
+	}
+	return &built, nil
+}
+
+func countGrams(usage *[1 << slotBits]uint16, text []byte) {
+	for ; len(text) >= gramSize; text = text[1:] {
+		usage[slotOf(binary.LittleEndian.Uint32(text))]++
+	}
+}
+
+func (e *entry) chooseGram(usage *[1 << slotBits]uint16) {
+	for offset := 0; offset+gramSize <= len(e.head); offset++ {
+		gram := binary.LittleEndian.Uint32(e.head[offset:])
+		if offset == 0 || usage[slotOf(gram)] < usage[slotOf(e.gram)] {
+			e.gram, e.offset = gram, offset
+		}
+	}
+}
+
+// search calls found for each phrase in a line in lower case, whose message starts at the given offset.
+func (x *index) search(folded []byte, message int, found func(hit *phrase, at int)) {
+	for at := x.candidate(folded, 0); at >= 0; at = x.candidate(folded, at+1) {
+		gram := binary.LittleEndian.Uint32(folded[at:])
+		for number := x.slots[slotOf(gram)]; number != 0; {
+			filed := &x.entries[number-1]
+			if start := at - filed.offset; filed.gram == gram && start >= 0 && filed.matches(folded, start, message) {
+				found(&filed.phrase, start)
+			}
+			number = filed.next
+		}
+	}
+}
+
+// candidate is the hot loop: the next offset whose four bytes have a slot in use, or -1.
+func (x *index) candidate(folded []byte, from int) int {
+	for at := from; at+gramSize <= len(folded); at++ {
+		if x.slots[slotOf(binary.LittleEndian.Uint32(folded[at:at+gramSize]))] != 0 {
+			return at
+		}
+	}
+	return -1
+}

@@ -1,0 +1,131 @@
+package triage
+
+import "bytes"
+
+// section is the part of pytest's output that a line is in.
+type section int
+
+const (
+	running  section = iota // or no pytest at all
+	listing                 // the source and variables around a failure; only lines marked E count
+	captured                // what a failed test printed, which happened before its failure
+	retold                  // warnings, durations and the output of tests that passed
+)
+
+// news is what a line of pytest's own says about the findings so far.
+type news int
+
+const (
+	noNews      news = iota
+	began            // a session starts, which cannot excuse what came before it
+	passed           // what happened since the last news was survived
+	failed           // it was not
+	showsOutput      // a failed test's output follows
+	heading          // some other section starts
+)
+
+type pytest struct {
+	section section
+}
+
+// banner follows the lines that pytest draws across the terminal, and its closing line under -q, which has no frame.
+func (p *pytest) banner(message []byte) news {
+	switch {
+	case hasPrefix(message, "= "), hasPrefix(message, "=="):
+		return p.title(bytes.Trim(message, "= "))
+	case p.section == running || p.section == retold:
+		return noNews
+	case hasPrefix(message, "_") && hasSuffix(message, "_") && bytes.Contains(message, []byte("_ ")):
+		p.section = listing
+		return heading
+	case hasPrefix(message, "--") && bytes.Contains(message, []byte("- Captured ")):
+		p.section = captured
+		return showsOutput
+	}
+	return noNews
+}
+
+func (p *pytest) title(title []byte) news {
+	switch string(title) {
+	case "test session starts":
+		p.section = running
+		return began
+	case "FAILURES", "ERRORS":
+		p.section = listing
+		return failed
+	case "warnings summary", "PASSES", "XFAILURES", "XPASSES":
+		p.section = retold
+		return heading
+	case "short test summary info":
+		p.section = running
+		return began
+	}
+	return p.closing(title[skip(title, 0, digits):])
+}
+
+// closing reads "1 failed, 2 passed in 0.5s" from its first word on.
+func (p *pytest) closing(counts []byte) news {
+	counts = bytes.TrimPrefix(counts, []byte(" "))
+	end := skip(counts, 0, alphanumerics)
+	switch string(counts[:end]) {
+	case "failed", "passed", "skipped", "deselected", "xfailed", "xpassed", "warning", "warnings", "error", "errors":
+	default:
+		return noNews
+	}
+	tally, duration, found := bytes.Cut(counts, []byte(" in "))
+	if !found || len(duration) == 0 || !digits.has(duration[0]) || !hasSuffix(firstWord(duration), "s") {
+		return noNews
+	}
+	p.section = running
+	if hasPrefix(tally, "failed") || bytes.Contains(tally, []byte("error")) {
+		return failed
+	}
+	if hasPrefix(tally, "passed") {
+		return passed
+	}
+	return heading
+}
+
+// testID measures the "tests/test_a.py::test_b[some parameter] " that a message starts with. Its words prove nothing.
+func testID(message []byte) int {
+	word := firstWord(message[:min(len(message), longestHeader)])
+	if !bytes.Contains(word, []byte(".py::")) {
+		return 0
+	}
+	end := len(word)
+	if bytes.IndexByte(word, '[') >= 0 && !hasSuffix(word, "]") {
+		if closed := bytes.Index(message, []byte("] ")); closed >= 0 {
+			end = closed + 1
+		} else {
+			end = len(message)
+		}
+	}
+	return skip(message, end, spaces)
+}
+
+// verdict reads a test's outcome, before or after its id. It also returns how much of the line the two take.
+func verdict(text []byte, at int) (news, int) {
+	id := testID(text[at:])
+	word := firstWord(text[at+id : min(len(text), at+id+len("XFAILED "))])
+	outcome := noNews
+	switch string(word) {
+	case "PASSED", "XFAIL", "XPASS", "SKIPPED":
+		outcome = passed
+	case "FAILED":
+		outcome = failed
+	}
+	end := at + id
+	if outcome != noNews {
+		end = skip(text, end+len(word), spaces)
+		if id == 0 {
+			id = testID(text[end:])
+			end += id
+		}
+		if id == 0 && end < len(text) && text[end] != '[' && text[end] != '(' {
+			return noNews, 0 // prose that starts with the word
+		}
+	} else if id == 0 {
+		return noNews, 0
+	}
+	return outcome, end
+}

@@ -1,0 +1,42 @@
+package triage
+
+import "github.com/npusmoke/npusmoke/runner/internal/lines"
+
+// recent remembers the last few lines. It copies one only when a finding wants it or its block ends.
+type recent struct {
+	seen  int // lines so far, not counting empty ones
+	block *lines.Block
+	since int // seen when the block began
+	live  [8]lines.Line
+	kept  [8]savedLine // the lines of earlier blocks
+}
+
+func (r *recent) add(block *lines.Block, line lines.Line) {
+	r.seen++
+	r.block, r.live[r.seen%len(r.live)] = block, line
+}
+
+// save copies the line that lies this far back, with the byte at this offset of its text in view.
+func (r *recent) save(to *savedLine, back, at int) {
+	const lead = 100 // more than Clip shows before a match
+	slot := (r.seen - back) % len(r.live)
+	if r.seen-back <= r.since {
+		*to = r.kept[slot]
+		return
+	}
+	line := r.live[slot]
+	start := max(0, min(at-lead, len(line.Text)-len(to.text)))
+	to.number = r.block.Number(line.Start)
+	to.prefixSize = copy(to.prefix[:], r.block.Text[line.Start:line.End-len(line.Text)])
+	to.size, to.at = copy(to.text[:], line.Text[start:]), at-start
+	to.cutStart = start > 0 || r.block.CutStart
+	to.cutEnd = start+to.size < len(line.Text) || r.block.CutEnd
+}
+
+// keep must be called before a block's text is reused.
+func (r *recent) keep() {
+	for back := min(linesBefore, r.seen-r.since) - 1; back >= 0; back-- {
+		r.save(&r.kept[(r.seen-back)%len(r.kept)], back, 0)
+	}
+	r.since = r.seen
+}

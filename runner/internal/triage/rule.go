@@ -1,0 +1,136 @@
+package triage
+
+import (
+	"bytes"
+	"embed"
+	"fmt"
+	"io/fs"
+	"path"
+	"strings"
+	"sync"
+
+	"github.com/pelletier/go-toml/v2"
+)
+
+//go:embed rules/*.toml
+var ruleFiles embed.FS
+
+var shippedIndex = sync.OnceValues(func() (*index, error) {
+	rules, err := loadRules(ruleFiles)
+	if err != nil {
+		return nil, err
+	}
+	return newIndex(rules)
+})
+
+// rule is a shipped rule. Its category is the name of its file.
+type rule struct {
+	Name      string
+	Rank      rank
+	Says      []string // phrases, of which a line must hold one; see phrase
+	Codes     []string // or one of these numbers, given as an error code
+	With      []string // and, if there are any, one of these texts
+	Unless    []string // and none of these
+	Raised    bool     // it counts in full only as the message of an exception
+	Warned    bool     // it counts in full also in a warning
+	Installed bool     // it counts only if an installed package raised it
+	Hint      string
+	Source    string
+	Example   string
+
+	category     string
+	with, unless [][]byte
+}
+
+// rank is how much a line explains. The ranks below noise are no findings, but bear on others.
+type rank int
+
+const (
+	unranked rank = iota
+	harmless      // alarming, but printed by good runs too
+	aside         // the next exception is one that Python reports and survives
+	progress      // one more step of work was done
+	recovery      // the program says that it goes on, or has finished
+	noise         // an error line that no rule knows
+	cascade       // passes on a failure without saying which
+	symptom       // has a category, but usually follows another failure
+	failure       // a failure in its own right, unless an earlier one explains it
+	crash         // a failure that nothing later explains
+	cause         // explains the failures before and after it
+	own           // the user said so
+)
+
+func (r *rank) UnmarshalText(text []byte) error {
+	*r = map[string]rank{
+		"harmless": harmless, "aside": aside, "progress": progress, "recovery": recovery,
+		"cascade": cascade, "symptom": symptom, "failure": failure, "crash": crash, "cause": cause,
+	}[string(text)]
+	if *r == unranked {
+		return fmt.Errorf("unknown rank %q", text)
+	}
+	return nil
+}
+
+// The findings that come from a line's form and not from a phrase.
+var (
+	uncaughtException = &rule{
+		Name: "exception", Rank: failure, category: unknown,
+		Hint: "No rule knows this exception, the first of the log. Start at the last frame of its traceback.",
+	}
+	lastError = &rule{
+		Name: "last-error", Rank: noise, category: unknown,
+		Hint: "The log ends on an error that no rule knows, and has no traceback. Read the lines before it.",
+	}
+	failedTest = &rule{
+		Name: "failed-test", Rank: cascade, category: unknown,
+		Hint: "This test failed, and the log does not say why. Run it again with --tb=short.",
+	}
+)
+
+func loadRules(files fs.FS) ([]*rule, error) {
+	names, err := fs.Glob(files, "rules/*.toml")
+	if err != nil {
+		return nil, err
+	}
+	var rules []*rule
+	for _, name := range names {
+		text, err := fs.ReadFile(files, name)
+		if err != nil {
+			return nil, err
+		}
+		var file struct{ Rule []*rule }
+		if err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(&file); err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+		for _, rule := range file.Rule {
+			rule.category = strings.TrimSuffix(path.Base(name), ".toml")
+			rule.with, rule.unless = lowerAll(rule.With), lowerAll(rule.Unless)
+		}
+		rules = append(rules, file.Rule...)
+	}
+	return rules, nil
+}
+
+func lowerAll(texts []string) [][]byte {
+	lowered := make([][]byte, len(texts))
+	for at, text := range texts {
+		lowered[at] = []byte(strings.ToLower(text))
+	}
+	return lowered
+}
+
+// allows checks With and Unless against the text around a phrase.
+func (r *rule) allows(folded []byte, at int) bool {
+	const reach = 1024 // keeps a line of any length linear
+	near := folded[max(0, at-reach):min(len(folded), at+reach)]
+	return (len(r.with) == 0 || containsAny(near, r.with)) && !containsAny(near, r.unless)
+}
+
+func containsAny(text []byte, parts [][]byte) bool {
+	for _, part := range parts {
+		if bytes.Contains(text, part) {
+			return true
+		}
+	}
+	return false
+}
