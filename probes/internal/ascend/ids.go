@@ -1,0 +1,218 @@
+package ascend
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/npusmoke/npusmoke/probes/internal/accel"
+	"github.com/npusmoke/npusmoke/probes/internal/system"
+)
+
+// maxChips is far above any host, and bounds the work on output that is not what it seems.
+const maxChips = 1024
+
+// seat is what stays the same about a chip from one reading to the next.
+type seat struct {
+	slot
+	logical, physical int
+	name, key         string
+	unmapped          bool // the id map exists and does not have it, so no workload can address it
+}
+
+// parseMap reads `npu-smi info -m`. It leaves out controllers, which have no logical id.
+func parseMap(text string) []seat {
+	var labels []word
+	var seats []seat
+	for line := range strings.Lines(text) {
+		if len(line) > maxRowBytes || len(seats) == maxChips {
+			continue
+		}
+		if strings.Contains(line, "NPU ID") {
+			labels = words(line, func(last, _ string, _ int) bool {
+				return !strings.HasSuffix(last, "ID") && !strings.HasSuffix(last, "Name")
+			})
+			for i := range labels {
+				labels[i].text = label(labels[i].text)
+			}
+			continue
+		}
+		values := record{}
+		values.file(labels, line)
+		found := seat{
+			slot:     slot{values.number("npuid"), values.number("chipid")},
+			logical:  values.number("chiplogicid", "npuid"),
+			physical: values.number("chipphyid"),
+			name:     system.Quote(strings.TrimPrefix(values["chipname"], "Ascend ")),
+		}
+		repeats := slices.ContainsFunc(seats, func(s seat) bool { return s.slot == found.slot || s.logical == found.logical })
+		if found.card != none && found.chip != none && found.logical != none && !repeats {
+			seats = append(seats, found)
+		}
+	}
+	return seats
+}
+
+// roster is every chip that npu-smi has ever shown to this process. A chip that drops
+// out of the table stays on it as unreadable, and so never shifts the ids of the others.
+type roster struct {
+	seats  []seat
+	mapped bool // the ids come from `npu-smi info -m`
+}
+
+// newRoster trusts the id map, unless it has nothing in common with the table.
+func newRoster(mapped []seat, t table) *roster {
+	for _, row := range t.rows {
+		if index(mapped, row.slot) >= 0 {
+			return &roster{seats: mapped, mapped: true}
+		}
+	}
+	return &roster{}
+}
+
+func index(seats []seat, at slot) int {
+	return slices.IndexFunc(seats, func(s seat) bool { return s.slot == at })
+}
+
+// chips joins a table with the roster, and returns the chips by logical id.
+func (r *roster) chips(t table) []accel.Chip {
+	r.admit(t)
+	rows := map[slot]row{}
+	for _, row := range t.rows {
+		rows[row.slot] = row
+	}
+	chips := make([]accel.Chip, len(r.seats))
+	for i := range r.seats {
+		seat, row := &r.seats[i], rows[r.seats[i].slot]
+		chip := row.reading()
+		r.learn(seat, row, chip)
+		chip.Address = accel.Address{ID: seat.logical, Card: seat.card, Chip: seat.chip}
+		chip.Physical, chip.Name, chip.Key = seat.physical, seat.name, cmp.Or(seat.key, seat.slotKey())
+		chip.IdleMB = idleMB(chip.Name, chip.TotalMB)
+		chip.Processes = t.processes[seat.slot]
+		if seat.unmapped {
+			chip.Unreadable = "`npu-smi info -m` gives it no logical id"
+		}
+		chips[i] = chip
+	}
+	slices.SortFunc(chips, func(a, b accel.Chip) int { return a.ID - b.ID })
+	return chips
+}
+
+// admit seats the chips that are new, and numbers them.
+func (r *roster) admit(t table) {
+	known := len(r.seats)
+	for _, at := range t.slots() {
+		if index(r.seats, at) >= 0 || len(r.seats) == maxChips || at.card == none && known > 0 {
+			continue
+		}
+		newcomer := seat{slot: at, physical: none, unmapped: r.mapped}
+		for _, other := range r.seats {
+			newcomer.logical = max(newcomer.logical, other.logical+1)
+		}
+		if id := t.logicalID(at); !r.mapped && id > newcomer.logical {
+			newcomer.logical = id
+		}
+		r.seats = append(r.seats, newcomer)
+	}
+	if !r.mapped && known == 0 {
+		r.preferStatedIDs(t)
+	}
+}
+
+// preferStatedIDs replaces ids by order with those that the table states, if it states a distinct one for each chip.
+func (r *roster) preferStatedIDs(t table) {
+	stated := map[int]bool{}
+	for _, seat := range r.seats {
+		stated[t.logicalID(seat.slot)] = true
+	}
+	if stated[none] || len(stated) < len(r.seats) {
+		return
+	}
+	for i := range r.seats {
+		r.seats[i].logical = t.logicalID(r.seats[i].slot)
+	}
+}
+
+// learn keeps what a row tells about its seat. The key is fixed by the first whole reading.
+func (r *roster) learn(s *seat, row row, chip accel.Chip) {
+	s.name = cmp.Or(chip.Name, s.name)
+	if physical := row.values.number("phyid"); physical != none {
+		s.physical = physical
+	}
+	if s.key != "" || chip.Unreadable != "" {
+		return
+	}
+	key := row.key()
+	if key == "" || slices.ContainsFunc(r.seats, func(other seat) bool { return other.key == key }) {
+		key = s.slotKey()
+	}
+	s.key = key
+}
+
+func (s slot) slotKey() string {
+	return fmt.Sprintf("ascend-card%d-chip%d", s.card, s.chip)
+}
+
+// key names the chips whose slot may differ in a container: one half of an A3 card, and
+// the 310 family. It uses the table alone, so that it does not hang on an optional query.
+func (r row) key() string {
+	if physical := r.values.number("phyid"); physical != none {
+		return fmt.Sprintf("ascend-phy%d", physical)
+	}
+	bus := r.values["busid"]
+	isAddress := strings.Trim(bus, "0123456789ABCDEFabcdef:.") == "" && strings.Trim(bus, "0:.") != "" && len(bus) <= 16
+	if r.values["device"] != "" && isAddress {
+		return fmt.Sprintf("ascend-pci%s-chip%d", strings.ReplaceAll(strings.ToLower(bus), ":", "-"), r.chip)
+	}
+	return ""
+}
+
+// logicalID is the id that the table itself states for a chip, or none.
+func (t table) logicalID(at slot) int {
+	if t.chipless {
+		return at.card
+	}
+	for _, row := range t.rows {
+		if row.slot == at {
+			return row.values.number("device")
+		}
+	}
+	return none
+}
+
+// slots lists the chips in table order, with those in their place that only the process table names.
+func (t table) slots() []slot {
+	var slots []slot
+	chipsPerCard := 1
+	for _, row := range t.rows[:min(len(t.rows), maxChips)] {
+		slots = append(slots, row.slot)
+		chipsPerCard = min(max(chipsPerCard, row.chip+1), maxChips)
+	}
+	for _, at := range t.mentioned {
+		if len(slots) >= maxChips {
+			break
+		}
+		if !slices.ContainsFunc(slots, func(s slot) bool { return s.card == at.card }) {
+			for chip := range chipsPerCard {
+				slots = withSlot(slots, slot{at.card, chip})
+			}
+		} else if len(t.processes[at]) > 0 && !slices.Contains(slots, at) {
+			slots = withSlot(slots, at)
+		}
+	}
+	return slots
+}
+
+// withSlot puts a slot in its place, where it replaces a half row that had no card.
+func withSlot(slots []slot, at slot) []slot {
+	if half := slices.Index(slots, slot{none, at.chip}); half >= 0 {
+		slots = slices.Delete(slots, half, half+1)
+	}
+	place := slices.IndexFunc(slots, func(s slot) bool { return cmp.Or(s.card-at.card, s.chip-at.chip) > 0 })
+	if place < 0 {
+		place = len(slots)
+	}
+	return slices.Insert(slots, place, at)
+}

@@ -1,0 +1,175 @@
+package ascend
+
+import (
+	"maps"
+	"strconv"
+	"strings"
+
+	"github.com/npusmoke/npusmoke/probes/internal/accel"
+	"github.com/npusmoke/npusmoke/probes/internal/system"
+)
+
+// maxRowBytes is several times the widest table. Longer lines are noise.
+const maxRowBytes = 1024
+
+// slot is a chip's management address.
+type slot struct{ card, chip int }
+
+// table is the output of `npu-smi info`.
+type table struct {
+	driver     string
+	incomplete bool // npu-smi warns that the driver is not fully installed
+	chipless   bool // a card has no chip numbers, and its id is the logical one (950)
+	rows       []row
+	processes  map[slot][]accel.Process
+	mentioned  []slot // by the process table, which still names a card whose rows were dropped
+}
+
+// row is one chip of the table.
+type row struct {
+	slot
+	values record
+}
+
+// tableReader follows the table's structure: a title, a header, the chips, a header, the processes.
+type tableReader struct {
+	table
+	chipHeader    []headerRow
+	inHeader      bool
+	processHeader headerRow
+	next          int // which header row describes the next row of the open chip; 0 if none is open
+}
+
+func parseTable(text string) table {
+	reader := tableReader{table: table{processes: map[slot][]accel.Process{}}}
+	for line := range strings.Lines(text) {
+		if line = strings.TrimSpace(line); len(line) <= maxRowBytes {
+			reader.line(line)
+		}
+	}
+	reader.placeHalfRows()
+	return reader.table
+}
+
+func (r *tableReader) line(line string) {
+	row := cells(line)
+	switch {
+	case strings.HasPrefix(line, "+-") || strings.HasPrefix(line, "+="):
+		r.inHeader, r.next = false, 0
+	case row == nil:
+		r.incomplete = r.incomplete || strings.Contains(line, "may not be completely installed")
+	case r.processHeader != nil:
+		r.processRow(row)
+	case r.inHeader:
+		r.chipHeader = append(r.chipHeader, newHeaderRow(row))
+	case r.chipHeader == nil && strings.Contains(line, "Health"):
+		r.chipHeader, r.inHeader = []headerRow{newHeaderRow(row)}, true
+		r.chipless = strings.Contains(row[0], "NPU ID") && !strings.Contains(row[0], "Name")
+	case r.chipHeader == nil:
+		if _, version, found := strings.Cut(row[0], "Version:"); found {
+			r.driver = system.Quote(version)
+		}
+	case strings.Contains(line, "Process") || strings.Contains(line, "PID"):
+		r.processHeader = newHeaderRow(row)
+	case len(row) > 1:
+		r.chipRow(row)
+	}
+}
+
+func (r *tableReader) chipRow(cells []string) {
+	if first := r.chipHeader[0].read(cells); opensChip(first) {
+		r.rows, r.next = append(r.rows, row{values: first}), 1
+		return
+	}
+	if r.next == 0 || r.next >= len(r.chipHeader) {
+		if len(r.chipHeader) < 2 {
+			return
+		}
+		r.rows, r.next = append(r.rows, row{values: record{}}), 1 // its first row was dropped
+	}
+	maps.Copy(r.rows[len(r.rows)-1].values, r.chipHeader[r.next].read(cells))
+	r.next++
+}
+
+// opensChip tells a chip's first row from its second, which has a bus id or "NA" under
+// "Health", and at most a short number under "Name".
+func opensChip(values record) bool {
+	health, name := values["health"], values["name"]
+	if health == "" || health == "NA" {
+		return len(name) >= len("310")
+	}
+	return !strings.Contains(health, ":") && values.text("npu", "npuid") != ""
+}
+
+// placeHalfRows gives every row its slot. A row without its second half has no chip number,
+// and one without its first has no card; the neighbours on the same card tell them.
+func (r *tableReader) placeHalfRows() {
+	before := slot{none, none}
+	for i := range r.rows {
+		at := slot{r.rows[i].values.number("npu", "npuid"), r.rows[i].values.number("chip", "chipid")}
+		switch {
+		case at.chip == none && at.card == before.card:
+			at.chip = before.chip + 1
+		case at.chip == none:
+			at.chip = 0
+		case at.card == none && at.chip > before.chip && i > 0:
+			at.card = before.card
+		}
+		r.rows[i].slot, before = at, at
+	}
+	for i := len(r.rows) - 2; i >= 0; i-- {
+		if this, after := &r.rows[i], r.rows[i+1]; this.card == none && after.chip > this.chip {
+			this.card = after.card
+		}
+	}
+}
+
+func (r *tableReader) processRow(row []string) {
+	if card, idle := strings.CutPrefix(strings.TrimSpace(row[0]), "No running processes found in NPU"); idle {
+		r.mention(slot{number(card), 0})
+		return
+	}
+	values := r.processHeader.read(row)
+	at := slot{values.number("npu", "npuid"), max(values.number("chip", "chipid"), 0)}
+	r.mention(at)
+	r.processes[at] = append(r.processes[at], accel.Process{
+		PID:      max(values.number("processid", "pid"), 0),
+		Name:     system.Quote(values["processname"]),
+		MemoryMB: max(values.number("processmemory"), 0),
+	})
+}
+
+func (r *tableReader) mention(at slot) {
+	if at.card != none {
+		r.mentioned = append(r.mentioned, at)
+	}
+}
+
+// reading is the row's chip, without its ids.
+func (r row) reading() accel.Chip {
+	// Where there is HBM, the workloads live there, and "Memory-Usage" is DDR or zero.
+	usedText, totalText, _ := strings.Cut(r.values.text("hbmusage", "memoryusage"), "/")
+	used, total := number(usedText), number(totalText)
+	temperature, _ := strconv.Atoi(r.values.text("temp", "temperature"))
+	chip := accel.Chip{
+		Name:         system.Quote(r.values["name"]),
+		Health:       system.Quote(r.values["health"]),
+		UsedMB:       max(used, 0),
+		TotalMB:      max(total, 0),
+		TemperatureC: temperature,
+		Utilisation:  max(r.values.number("aicore", "npuutil"), 0),
+	}
+	switch {
+	case len(r.values) == 0:
+		chip.Unreadable = "npu-smi left it out of its table"
+	case chip.Health == "":
+		chip.Unreadable = "npu-smi printed no health for it"
+	case total <= 0 || used == none:
+		// A query that fails inside npu-smi is printed as zeros.
+		chip.Unreadable = "npu-smi could not read its memory"
+	}
+	if chip.Health == "" {
+		chip.Health = accel.HealthUnknown
+	}
+	return chip
+}
