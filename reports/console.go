@@ -1,6 +1,11 @@
 package reports
 
-import "os"
+import (
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+)
 
 // ConsoleOptions says what a console shows.
 type ConsoleOptions struct {
@@ -8,19 +13,158 @@ type ConsoleOptions struct {
 	Dir   string // the run folder, whose logs are followed
 }
 
-// Console shows a run to people as it happens.
+// Console shows a run to people as it happens. It works on a goroutine of its
+// own and reads the suites' output from their logs, so a slow, stalled or closed
+// reader never holds up the run. A program whose console is its standard output
+// must catch SIGPIPE with signal.Notify.
 type Console struct {
-	out    *os.File
-	result Result
+	options  ConsoleOptions
+	patience consolePatience
+	screen   *screen
+	wake     chan struct{}
+	done     chan struct{}
+
+	mutex  sync.Mutex
+	queue  []queuedEvent
+	logs   map[attemptKey]*logPlace // of the attempts that have not ended
+	closed time.Time
 }
 
-// NewConsole starts a console on out.
-func NewConsole(out *os.File, _ ConsoleOptions) *Console {
-	return &Console{out: out}
+// consolePatience is how long a console waits for what.
+type consolePatience struct {
+	poll    time.Duration // between two looks at the logs and the clock
+	partial time.Duration // for the rest of a line, off a terminal
+	frame   time.Duration // between two frames of a progress bar, off a terminal
+	behind  time.Duration // for a slow reader, before output is skipped
+	drain   time.Duration // after Close, before all but the summary is skipped
+	stall   time.Duration // after Close, for a reader that takes nothing
+	longest time.Duration // for all of Close
 }
 
-// Show takes the next event.
-func (c *Console) Show(event Event) { c.result.Apply(event) }
+func usualPatience() consolePatience {
+	return consolePatience{
+		poll: 50 * time.Millisecond, partial: time.Second, frame: 10 * time.Second, behind: 5 * time.Second,
+		drain: 2 * time.Second, stall: 2 * time.Second, longest: time.Minute,
+	}
+}
 
-// Close prints the summary.
-func (c *Console) Close() { _ = renderSummary(c.out, &c.result) }
+type attemptKey struct{ suite, number int }
+
+func (a *Attempt) key() attemptKey { return attemptKey{a.Suite, a.Number} }
+
+type queuedEvent struct {
+	Event
+	arrived time.Time
+	log     *logPlace // for an attempt that starts, unless the console is quiet
+}
+
+// NewConsole starts a console on out. It draws a status line and colours only on a
+// terminal, honours NO_COLOR, and adds groups and annotations under GITHUB_ACTIONS.
+func NewConsole(out *os.File, options ConsoleOptions) *Console {
+	return startConsole(out, options, usualPatience())
+}
+
+func startConsole(out *os.File, options ConsoleOptions, patience consolePatience) *Console {
+	console := &Console{
+		options: options, patience: patience, screen: newScreen(out),
+		wake: make(chan struct{}, 1), done: make(chan struct{}), logs: map[attemptKey]*logPlace{},
+	}
+	go console.serve()
+	return console
+}
+
+// Show takes the next event, which the caller must not change afterwards. It never blocks.
+func (c *Console) Show(event Event) {
+	queued := queuedEvent{Event: event, arrived: time.Now()}
+	c.mutex.Lock()
+	if started := event.AttemptStarted; started != nil && started.Log != "" && !c.options.Quiet {
+		queued.log = &logPlace{}
+		queued.log.moveTo(filepath.Join(c.options.Dir, started.Log))
+		c.logs[started.key()] = queued.log
+	}
+	if ended := event.AttemptEnded; ended != nil && c.logs[ended.key()] != nil {
+		c.logs[ended.key()].moveTo(filepath.Join(c.options.Dir, ended.Log))
+		delete(c.logs, ended.key())
+	}
+	c.queue = append(c.queue, queued)
+	c.mutex.Unlock()
+	c.nudge()
+}
+
+// Close prints what is left and the summary. It waits for a reader that keeps
+// reading, for up to a minute, but gives up on one that takes nothing for two seconds.
+func (c *Console) Close() {
+	c.mutex.Lock()
+	if c.closed.IsZero() {
+		c.closed = time.Now()
+	}
+	began := c.closed
+	c.mutex.Unlock()
+	c.nudge()
+
+	ticker := time.NewTicker(c.patience.poll)
+	defer ticker.Stop()
+	var seen outputProgress
+	for moved := began; time.Since(moved) < c.patience.stall && time.Since(began) < c.patience.longest; {
+		select {
+		case <-c.done:
+			return
+		case <-ticker.C:
+		}
+		if now := c.screen.out.progress(); now != seen || !now.writing {
+			seen, moved = now, time.Now()
+		}
+	}
+}
+
+func (c *Console) nudge() {
+	select {
+	case c.wake <- struct{}{}:
+	default:
+	}
+}
+
+// hurried reports whether the run is over and the reader has had its time, so that only the summary matters.
+func (c *Console) hurried() bool {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return !c.closed.IsZero() && time.Since(c.closed) > c.patience.drain
+}
+
+func (c *Console) take() (events []queuedEvent, last bool) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	events, c.queue = c.queue, nil
+	return events, !c.closed.IsZero()
+}
+
+// serve is the console's goroutine, and the only one that writes.
+func (c *Console) serve() {
+	defer close(c.done)
+	view := newConsoleView(c.screen, c.options.Quiet, c.patience, c.hurried)
+	ticker := time.NewTicker(c.patience.poll)
+	defer ticker.Stop()
+	if c.options.Quiet && !c.screen.terminal {
+		ticker.Stop() // there is nothing to look at between events
+	}
+	for {
+		ticked := false
+		select {
+		case <-c.wake:
+		case <-ticker.C:
+			ticked = true
+		}
+		events, last := c.take()
+		for _, event := range events {
+			view.show(event)
+		}
+		if last {
+			view.finish()
+			return
+		}
+		if ticked {
+			view.refresh()
+		}
+		c.screen.flush()
+	}
+}

@@ -117,14 +117,6 @@ func (r *Result) junitOfSuite(suite *Suite) junitCase {
 	return test
 }
 
-// failureLine is the reason and the cause, for places that have room for one line.
-func (s *Suite) failureLine() string {
-	if s.Cause == nil || s.Cause.Category == "none" || s.Cause.Text == "" || strings.Contains(s.Reason, s.Cause.Text) {
-		return printable(s.Reason)
-	}
-	return printable(joinSet("; ", s.Reason, s.Cause.Category+": "+s.Cause.Text))
-}
-
 func junitOfOwnCases(name string, attempt *Attempt) junitSuite {
 	own := junitSuite{junitTotals: junitTotals{Name: name, Time: junitTime(attempt.Seconds)}}
 	for _, source := range attempt.Cases {

@@ -15,7 +15,7 @@ const (
 	markdownRemarksBudget  = 50 << 10
 	markdownFindingsBudget = 500 << 10
 	markdownTableBudget    = 200 << 10
-	markdownChangesBudget  = 50 << 10
+	markdownChanges        = 40 // lines, each of at most longestText
 )
 
 // AppendStepSummary adds summary.md to the file that GITHUB_STEP_SUMMARY names.
@@ -38,6 +38,9 @@ func renderMarkdown(w io.Writer, r *Result) error {
 
 func (r *Result) markdown() string {
 	var remarks, findings []string
+	if r.Reason != "" {
+		remarks = append(remarks, "- **reason:** "+markdownText(printable(r.Reason))+"\n")
+	}
 	for _, remark := range r.remarks() {
 		remarks = append(remarks, fmt.Sprintf("- **%s:** %s\n", remark.label(), markdownText(remark.Text)))
 	}
@@ -46,10 +49,10 @@ func (r *Result) markdown() string {
 	}
 	return joinSet("\n",
 		fmt.Sprintf("## npusmoke %s: %s\n", r.verdictWord(), r.verdictDetail()),
-		joinSet("", markdownText(printable(r.Reason)), prefixSet("\n", "")),
 		withinBudget(remarks, markdownRemarksBudget),
 		withinBudget(r.markdownTable(), markdownTableBudget),
-		withinBudget(findings, markdownFindingsBudget),
+		strings.TrimPrefix(withinBudget(findings, markdownFindingsBudget), "\n"),
+		prefixSet("### Since the last green run\n\n", markdownQuote("", firstLines(r.changeLines(), markdownChanges))),
 	)
 }
 
@@ -71,18 +74,18 @@ func (r *Result) markdownTable() []string {
 			elapsed = elapsedText(suite.Seconds)
 		}
 		rows = append(rows, fmt.Sprintf("| %s | %s | %s | %s |\n",
-			suite.Outcome.word(), markdownText(groupSubject(group)), elapsed, markdownText(printable(suite.Reason))))
+			suite.Outcome.word(), markdownText(groupSubject(group)), elapsed, markdownText(joinSet("; ", suite.outcomeDetail(), suite.metricsText(6)))))
 	}
 	return rows
 }
 
 func (f suiteFinding) markdown() string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "### %s: %s\n\n", markdownText(f.outcome.phrase()), markdownText(f.subject))
+	fmt.Fprintf(&text, "\n### %s: %s\n\n", markdownText(f.outcome.phrase()), markdownText(f.subject))
 	for _, fact := range f.facts {
 		fmt.Fprintf(&text, "- **%s:**%s\n%s", fact.label, prefixSet(" ", markdownText(fact.text)), markdownQuote("  ", fact.lines))
 	}
-	return text.String() + "\n"
+	return text.String()
 }
 
 // markdownQuote fences printable lines with more backticks than they hold in a row.

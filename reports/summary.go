@@ -25,6 +25,9 @@ func renderSummary(w io.Writer, r *Result) error {
 	for _, finding := range r.suiteFindings() {
 		fmt.Fprintf(&text, "\n%s: %s\n%s", finding.outcome.phrase(), finding.subject, factsText(finding.facts, nil))
 	}
+	if changes := r.changeLines(); len(changes) > 0 {
+		text.WriteString("\n" + strings.Join(changes, "\n") + "\n")
+	}
 	_, err := io.WriteString(w, text.String())
 	return err
 }
@@ -44,10 +47,11 @@ func factsText(facts []suiteFact, paint func(string) string) string {
 	const labelWidth = 11
 	var text strings.Builder
 	for _, fact := range facts {
-		label := fmt.Sprintf("%-*s", labelWidth, fact.label)
+		label := fact.label
 		if paint != nil {
 			label = paint(label)
 		}
+		label += strings.Repeat(" ", labelWidth-len(fact.label))
 		lines := fact.lines
 		if fact.text != "" {
 			lines = append([]string{fact.text}, lines...)

@@ -54,12 +54,19 @@ func elapsedText(seconds float64) string {
 	return time.Duration(seconds * float64(time.Second)).Round(time.Second).String()
 }
 
-func memoryText(megabytes int) string {
-	if megabytes < 1024 {
-		return strconv.Itoa(megabytes) + " MiB"
+// sizeText is "12 KiB" or "1.5 GiB".
+func sizeText(bytes int64) string {
+	switch {
+	case bytes < 1<<20:
+		return fmt.Sprintf("%d KiB", bytes>>10)
+	case bytes < 1<<30:
+		return fmt.Sprintf("%d MiB", bytes>>20)
+	default:
+		return fmt.Sprintf("%.1f GiB", float64(bytes)/(1<<30))
 	}
-	return strconv.FormatFloat(float64(megabytes)/1024, 'f', 1, 64) + " GiB"
 }
+
+func memoryText(megabytes int) string { return sizeText(int64(megabytes) << 20) }
 
 // joinSet joins those of the parts that are not empty.
 func joinSet(separator string, parts ...string) string {

@@ -26,6 +26,7 @@ func (r *Result) Write(dir string) error {
 		{"summary.log", renderSummary},
 		{"junit.xml", renderJUnit},
 		{"summary.md", renderMarkdown},
+		{"report.html", renderPage},
 		{"result.json", renderJSON},
 	}
 	drafts, failures := make([]string, len(files)), make([]error, len(files))

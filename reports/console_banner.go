@@ -1,0 +1,99 @@
+package reports
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/fatih/color"
+)
+
+func (v *consoleView) showRun(run *Run) {
+	for _, planned := range run.Planned {
+		if planned.Skip == "" {
+			v.selected++
+		}
+	}
+	v.screen.say(v.screen.paint(joinSet(" ", "npusmoke", printable(run.Version)), color.Bold) + prefixSet(" on ", printable(run.Hostname)))
+	suites := fmt.Sprintf("%d of %d%s", v.selected, len(run.Planned), prefixSet(" in ", run.Catalog))
+	if run.Jobs > 1 {
+		suites += fmt.Sprintf(", up to %d at once", run.Jobs)
+	}
+	var facts factList
+	facts.add("suites", suites)
+	facts.add("commit", run.Commit)
+	facts.add("run folder", run.Folder)
+	v.sayFacts(facts)
+}
+
+func (v *consoleView) showHost(host *Host) {
+	before, known := v.devices[host.Node]
+	now := host.devicesText()
+	v.devices[host.Node] = now
+	var facts factList
+	if now != before {
+		facts.add("backend", joinSet(": ", prefixSet("node ", host.Node), now))
+	}
+	if !known {
+		var versions string
+		for _, name := range slices.Sorted(maps.Keys(host.Versions)) {
+			versions = joinSet(", ", versions, prefixSet(name+" ", host.Versions[name]))
+		}
+		facts.add("versions", versions)
+	}
+	v.sayFacts(facts)
+	for _, remark := range host.remarks() {
+		v.showNote(remark)
+	}
+}
+
+// devicesText is "ascend, devices 0-3 (the host has 8 x 910B3)".
+func (h *Host) devicesText() string {
+	text := h.Backend
+	if len(h.Chosen) > 0 {
+		text += ", " + devicesPhrase(h.Chosen)
+	}
+	if h.Backend == "cpu" {
+		return text + " (no accelerator is tested)"
+	}
+	counts := map[string]int{}
+	for _, device := range h.Devices {
+		counts[device.Name]++
+	}
+	var models string
+	for _, name := range slices.Sorted(maps.Keys(counts)) {
+		models = joinSet(", ", models, fmt.Sprintf("%d%s", counts[name], prefixSet(" x ", name)))
+	}
+	if models != "" {
+		text += " (the host has " + models + ")"
+	}
+	return text
+}
+
+func (v *consoleView) showNote(note Note) {
+	note.Text = printable(note.Text)
+	if note.Progress {
+		v.screen.say(v.screen.faint(note.Text))
+	} else if v.once(note.Text) {
+		v.sayRemark(note)
+	}
+}
+
+func (v *consoleView) sayRemark(note Note) {
+	hue := color.FgCyan
+	if note.Warning {
+		hue = color.FgYellow
+	}
+	v.screen.say(v.screen.paint(note.label()+":", hue, color.Bold) + " " + note.Text)
+}
+
+func (v *consoleView) sayFacts(facts []suiteFact) {
+	if len(facts) > 0 {
+		v.screen.say(factsText(facts, func(label string) string {
+			if label == "cause" {
+				return v.screen.paint(label, color.FgRed, color.Bold)
+			}
+			return v.screen.faint(label)
+		}))
+	}
+}

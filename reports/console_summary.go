@@ -1,0 +1,66 @@
+package reports
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/fatih/color"
+	"github.com/mattn/go-runewidth"
+)
+
+// longestConsoleTable is the number of rows above which plain passes are only counted.
+const longestConsoleTable = 40
+
+// showSummary ends on the table and the verdict, since the end is what stays on a screen.
+func (v *consoleView) showSummary() {
+	r, screen := &v.result, v.screen
+	findings := r.suiteFindings()
+	screen.annotate(r, findings)
+	for _, finding := range findings {
+		screen.say("\n" + screen.paint(finding.outcome.phrase()+":", finding.outcome.hue(), color.Bold) + " " + screen.paint(finding.subject, color.Bold))
+		v.sayFacts(finding.facts)
+	}
+	if changes := r.changeLines(); len(changes) > 0 {
+		screen.say("\n" + strings.Join(firstLines(changes, longestConsoleTable), "\n"))
+	}
+	rule := screen.faint(summaryRule[:min(len(summaryRule), screen.out.columns())])
+	screen.say("\n" + rule)
+	v.showTable()
+	screen.say(rule)
+	for _, remark := range r.remarks() {
+		v.sayRemark(remark)
+	}
+	hue := color.FgRed
+	if r.ExitCode == ExitPassed {
+		hue = color.FgGreen
+	}
+	screen.say(screen.paint(r.verdictWord(), hue, color.Bold) + strings.TrimPrefix(r.Verdict(), r.verdictWord()))
+	if r.Folder != "" {
+		screen.say(screen.faint("Logs and reports: ") + printable(r.Folder))
+	}
+}
+
+func (v *consoleView) showTable() {
+	groups := v.result.alikeSuites()
+	if all := len(groups); all > longestConsoleTable {
+		groups = slices.DeleteFunc(groups, func(group []*Suite) bool { return group[0].Outcome == Passed && len(group[0].Strays) == 0 })
+		if len(groups) < all {
+			v.screen.say(fmt.Sprintf("%s%7s  %s", v.outcomeWord(Passed), "", counted(all-len(groups), "suite")))
+		}
+	}
+	width := 0
+	for _, group := range groups {
+		width = min(max(width, runewidth.StringWidth(groupSubject(group))), 40)
+	}
+	for _, group := range groups {
+		suite, subject, elapsed := group[0], groupSubject(group), "-"
+		if suite.Attempts > 0 {
+			elapsed = elapsedText(suite.Seconds)
+		}
+		if detail := suite.outcomeDetail(); detail != "" {
+			subject = runewidth.FillRight(subject, width) + "  " + v.screen.faint(detail)
+		}
+		v.screen.say(fmt.Sprintf("%s%7s  %s", v.outcomeWord(suite.Outcome), elapsed, subject))
+	}
+}
