@@ -2,31 +2,49 @@ package reports
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
-	"unicode"
 )
 
 // String returns the changes as plain lines that are safe for a terminal.
 func (d *Diff) String() string {
+	old, now := printable(d.Old), printable(d.New)
 	if d.Old == "" {
-		return fmt.Sprintf("No green run before %s ran any of its suites, so there is nothing to compare it with.\n", diffCell(d.New))
+		return fmt.Sprintf("There is nothing to compare with: no green run before %s ran any of its suites.\n", now)
 	}
 	if len(d.Changes) == 0 {
-		return fmt.Sprintf("Nothing changed from %s to %s.\n", diffCell(d.Old), diffCell(d.New))
+		return fmt.Sprintf("Nothing that is recorded changed from %s to %s.\n", old, now)
 	}
 	var out strings.Builder
-	fmt.Fprintf(&out, "Changes from %s to %s:\n", diffCell(d.Old), diffCell(d.New))
-	for _, change := range d.Changes {
-		fmt.Fprintf(&out, "  %-8s  %s: %s -> %s\n", diffCell(change.Kind), diffCell(change.Suite+" "+change.Name), diffCell(change.Old), diffCell(change.New))
+	fmt.Fprintf(&out, "Changes from %s to %s:\n", old, now)
+	rows := make([][]string, len(d.Changes))
+	for index, change := range d.Changes {
+		rows[index] = []string{change.Kind, change.subject(), clipBytes(change.Old, 90) + " -> " + clipBytes(change.New, 90)}
+		if percent := change.percent(); percent != "" {
+			rows[index][2] += " (" + percent + ")"
+		}
+	}
+	writeColumns(&out, "  ", rows)
+	if d.Omitted > 0 {
+		fmt.Fprintf(&out, "  and %d more, which `npusmoke diff` lists\n", d.Omitted)
 	}
 	return out.String()
 }
 
-func diffCell(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsPrint(r) {
-			return r
-		}
-		return ' '
-	}, strings.TrimSpace(text))
+// subject names what changed.
+func (c Change) subject() string {
+	if c.Suite != "" && c.Name != "" {
+		return c.Suite + ": " + c.Name
+	}
+	return c.Suite + c.Name
+}
+
+// percent is the size of a metric's change, or empty.
+func (c Change) percent() string {
+	old, oldErr := strconv.ParseFloat(c.Old, 64)
+	now, nowErr := strconv.ParseFloat(c.New, 64)
+	if c.Kind != "metric" || oldErr != nil || nowErr != nil {
+		return ""
+	}
+	return percentChange(old, now)
 }

@@ -80,12 +80,12 @@ type appearance struct {
 	*suiteRecord
 }
 
-// appearances lists, for each name, the runs that judged that suite.
+// appearances lists, for each name, the runs that did not skip that suite.
 func appearances(runs []*record) map[string][]appearance {
 	byName := map[string][]appearance{}
 	for _, run := range runs {
 		for index := range run.Suites {
-			if suite := &run.Suites[index]; suite.judged() {
+			if suite := &run.Suites[index]; suite.Outcome != Skipped {
 				byName[suite.Name] = append(byName[suite.Name], appearance{run, suite})
 			}
 		}

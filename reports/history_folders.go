@@ -119,7 +119,7 @@ func compareNumbered(a, b string) int {
 
 // probeFolder prefers the journal's time, since `npusmoke report` rewrites result.json.
 func probeFolder(path string) (folder runFolder, holdsRun bool) {
-	for _, name := range []string{"/events.jsonl", "/result.json"} {
+	for _, name := range []string{"/" + journalName, "/result.json"} {
 		if info, err := os.Stat(path + name); err == nil {
 			return runFolder{path, info.ModTime()}, true
 		}

@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"syscall"
 	"time"
 )
 
@@ -76,13 +75,16 @@ func readRecord(dir string) (*record, error) {
 		return run, nil
 	}
 	absent := errors.Is(err, fs.ErrNotExist) || errors.Is(err, errNotARun)
-	if info, statErr := os.Stat(filepath.Join(dir, "events.jsonl")); statErr != nil || !info.Mode().IsRegular() {
+	if info, statErr := os.Stat(filepath.Join(dir, journalName)); statErr != nil || !info.Mode().IsRegular() {
 		if absent {
 			return nil, errNotARun
 		}
 		return nil, err
 	}
-	result, journalErr := openJournalOf(dir)
+	result, journalErr := Open(dir)
+	if journalErr == nil && result.Started.IsZero() {
+		journalErr = errors.New(result.Reason)
+	}
 	switch {
 	case journalErr != nil && absent:
 		return nil, journalErr
@@ -128,9 +130,8 @@ func decodeRecord(data []byte) (*record, error) {
 	return &run, nil
 }
 
-// readRegularFile never blocks on a named pipe or a device, which a shared folder may hold under any name.
 func readRegularFile(path string) ([]byte, time.Time, error) {
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	file, err := openRegular(path)
 	if err != nil {
 		return nil, time.Time{}, err
 	}
@@ -139,8 +140,8 @@ func readRegularFile(path string) ([]byte, time.Time, error) {
 	if err != nil {
 		return nil, time.Time{}, err
 	}
-	if !info.Mode().IsRegular() || info.Size() > maxRecordBytes {
-		return nil, time.Time{}, fmt.Errorf("%s is not a plain file of at most %d MiB", info.Name(), maxRecordBytes>>20)
+	if info.Size() > maxRecordBytes {
+		return nil, time.Time{}, fmt.Errorf("%s is larger than %d MiB", info.Name(), maxRecordBytes>>20)
 	}
 	data := make([]byte, info.Size())
 	_, err = io.ReadFull(file, data)

@@ -1,7 +1,48 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"github.com/spf13/cobra"
+
+	"github.com/npusmoke/npusmoke/reports"
+)
+
+const defaultHistoryDir = "logs/npu_smoke"
 
 func newHistoryCommand() *cobra.Command {
-	return &cobra.Command{Use: "history", Short: "Show outcomes, flake rates and trends over past runs"}
+	var asJSON bool
+	var last int
+	command := &cobra.Command{
+		Use:   "history [DIR]",
+		Short: "Show outcomes, flake rates and trends over past runs",
+		Long: `Show each suite's recent outcomes, its pass, flake and tolerated-abort rates,
+its durations, since when it is red, and the trends of its metrics.
+
+DIR holds run folders, and defaults to ` + defaultHistoryDir + `.`,
+		Example: "  npusmoke history\n  npusmoke history --last 30 --json /srv/nights",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			if last < 0 {
+				return fmt.Errorf("--last is a number of runs, not %d", last)
+			}
+			dir := defaultHistoryDir
+			if len(args) == 1 {
+				dir = args[0]
+			}
+			history, err := reports.ReadHistory(dir, last)
+			if errors.Is(err, fs.ErrNotExist) {
+				return fmt.Errorf("there is no folder %q: name the one that holds your run folders", dir)
+			}
+			if err != nil {
+				return err
+			}
+			return printAnswer(command, history.Overview(), asJSON)
+		},
+	}
+	command.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	command.Flags().IntVar(&last, "last", 0, "read only the newest `N` runs (default: all)")
+	return command
 }

@@ -1,0 +1,135 @@
+package reports
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/mattn/go-runewidth"
+)
+
+const stripLegend = "Oldest first: . passed  a tolerated abort  ~ flaky  F failed  T timed out  B blocked  - canceled"
+
+// String returns the overview as plain tables that are safe for a terminal.
+func (o *Overview) String() string {
+	var out strings.Builder
+	if len(o.Runs) == 0 {
+		fmt.Fprintf(&out, "No runs in %s.\n", printable(o.Folder))
+	} else {
+		o.writeRuns(&out)
+	}
+	if len(o.Suites) > 0 {
+		o.writeSuites(&out)
+		o.writeTrends(&out)
+	}
+	if len(o.Damaged) > 0 {
+		out.WriteString("\nDamaged:\n")
+	}
+	for _, damaged := range o.Damaged {
+		fmt.Fprintf(&out, "  %s: %s\n", printable(damaged.Folder), printable(damaged.Why))
+	}
+	return out.String()
+}
+
+func (o *Overview) writeRuns(out *strings.Builder) {
+	green, incomplete := 0, 0
+	for _, run := range o.Runs {
+		if !run.Complete {
+			incomplete++
+		} else if run.ExitCode == ExitPassed {
+			green++
+		}
+	}
+	fmt.Fprintf(out, "%s in %s, from %s to %s: %d green", counted(len(o.Runs), "run"), printable(o.Folder),
+		o.Runs[0].Started.Format(minuteLayout), o.Runs[len(o.Runs)-1].Started.Format(minuteLayout), green)
+	if incomplete > 0 {
+		fmt.Fprintf(out, ", %d incomplete", incomplete)
+	}
+	out.WriteString("\n")
+}
+
+func (o *Overview) writeSuites(out *strings.Builder) {
+	marks := map[Outcome]string{Passed: ".", Tolerated: "a", Flaky: "~", Failed: "F", TimedOut: "T", Blocked: "B", Canceled: "-"}
+	rows := [][]string{{"SUITE", "RECENT", "RUNS", "PASS", "FLAKY", "ABORTS", "MEDIAN", "LAST", "RED SINCE"}}
+	for _, suite := range o.Suites {
+		var strip strings.Builder
+		for _, outcome := range suite.Recent {
+			strip.WriteString(cmp.Or(marks[outcome], "?"))
+		}
+		row := []string{suite.Name, strip.String(), fmt.Sprint(suite.Runs), "-", "-", "-", "-", "-", ""}
+		if suite.Runs > 0 {
+			row[3], row[4], row[5] = rateText(suite.PassRate), rateText(suite.FlakeRate), rateText(suite.ToleratedRate)
+			row[7] = elapsedText(suite.LastSeconds)
+		}
+		if suite.PassRate > 0 {
+			row[6] = elapsedText(suite.MedianSeconds)
+		}
+		if since := suite.RedSince; since != nil {
+			row[8] = fmt.Sprintf("%s (%s)", since.Started.Format(minuteLayout), counted(suite.RedRuns, "run"))
+		}
+		rows = append(rows, row)
+	}
+	out.WriteString("\n")
+	writeColumns(out, "", rows)
+	out.WriteString("\n" + stripLegend + "\n")
+}
+
+// rateText never rounds to 0% or 100%, which would hide one bad night in a thousand.
+func rateText(rate float64) string {
+	switch {
+	case rate > 0 && rate < 0.01:
+		return "<1%"
+	case rate > 0.99 && rate < 1:
+		return ">99%"
+	default:
+		return fmt.Sprintf("%.0f%%", 100*rate)
+	}
+}
+
+func (o *Overview) writeTrends(out *strings.Builder) {
+	rows := [][]string{{"SUITE", "METRIC", "TREND", "LAST", ""}}
+	for _, suite := range o.Suites {
+		for _, trend := range suite.Trends {
+			last := trend.Points[len(trend.Points)-1]
+			rows = append(rows, []string{suite.Name, trend.Metric, sparkline(trend.Points), shortNumber(last.Value), trend.againstMedian()})
+		}
+	}
+	if len(rows) > 1 {
+		out.WriteString("\n")
+		writeColumns(out, "", rows)
+	}
+}
+
+func sparkline(points []Point) string {
+	blocks := []rune("▁▂▃▄▅▆▇█")
+	line := make([]rune, len(points))
+	for index, height := range relativeHeights(points) {
+		line[index] = blocks[int(math.Round(height*float64(len(blocks)-1)))]
+		if !points[index].Value.finite() {
+			line[index] = '!'
+		}
+	}
+	return string(line)
+}
+
+// writeColumns aligns by the width on screen, which text/tabwriter gets wrong for Chinese names.
+// A very long cell pushes its own row aside and no other.
+func writeColumns(out *strings.Builder, indent string, rows [][]string) {
+	const widest = 60
+	widths := make([]int, len(rows[0]))
+	for _, row := range rows {
+		for column := range row {
+			row[column] = clipBytes(printable(row[column]), 200)
+			if width := runewidth.StringWidth(row[column]); width <= widest {
+				widths[column] = max(widths[column], width)
+			}
+		}
+	}
+	for _, row := range rows {
+		for column := range row {
+			row[column] = runewidth.FillRight(row[column], widths[column])
+		}
+		out.WriteString(indent + strings.TrimRight(strings.Join(row, "  "), " ") + "\n")
+	}
+}

@@ -1,0 +1,80 @@
+package reports
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+)
+
+const minuteLayout = "2006-01-02 15:04"
+
+func finiteValues(points []Point) []float64 {
+	var values []float64
+	for _, point := range points {
+		if point.Value.finite() {
+			values = append(values, float64(point.Value))
+		}
+	}
+	return values
+}
+
+// relativeHeights places each point between 0 and 1, and those that are not finite at 1.
+// The scale covers at least a tenth of the values' size, so that noise does not look like a cliff.
+func relativeHeights(points []Point) []float64 {
+	var middle, reach float64
+	if values := finiteValues(points); len(values) > 0 {
+		low, high := slices.Min(values)/2, slices.Max(values)/2 // halved, so that no sum overflows
+		middle = low + high
+		reach = max(high-low, math.Abs(middle)/20)
+	}
+	heights := make([]float64, len(points))
+	for index, point := range points {
+		switch {
+		case !point.Value.finite():
+			heights[index] = 1
+		case reach == 0:
+			heights[index] = 0.5
+		default:
+			heights[index] = min(max(0.5+(float64(point.Value)/2-middle/2)/reach, 0), 1)
+		}
+	}
+	return heights
+}
+
+// againstMedian compares the last point with those before it. It is empty if they cannot be compared.
+func (t Trend) againstMedian() string {
+	earlier := finiteValues(t.Points[:len(t.Points)-1])
+	if len(earlier) == 0 {
+		return ""
+	}
+	median, last := medianOf(earlier), float64(t.Points[len(t.Points)-1].Value)
+	if last == median {
+		return "at the median"
+	}
+	if change := percentChange(median, last); change != "" {
+		return change + " from median " + shortNumber(Number(median))
+	}
+	return "median " + shortNumber(Number(median))
+}
+
+// percentChange is empty where a percentage would mislead or be too long to read.
+func percentChange(from, to float64) string {
+	percent := 100 * (to - from) / math.Abs(from)
+	switch size := math.Abs(percent); {
+	case size < 10:
+		return fmt.Sprintf("%+.1f%%", percent)
+	case size < 1e6:
+		return fmt.Sprintf("%+.0f%%", percent)
+	default:
+		return ""
+	}
+}
+
+// shortNumber keeps the digits that a person reads.
+func shortNumber(value Number) string {
+	if size := math.Abs(float64(value)); size >= 1e4 && size < 1e15 {
+		return strconv.FormatFloat(float64(value), 'f', 0, 64)
+	}
+	return strconv.FormatFloat(float64(value), 'g', 5, 64)
+}
