@@ -2,18 +2,28 @@ package settings
 
 // Inference holds the settings of the inference suite.
 type Inference struct {
-	Model   string   `json:"model"`
-	Offline bool     `json:"offline"`
-	Serve   []string `json:"serve"`
-	URL     string   `json:"url"`
-	Input   string   `json:"input"`
-	Budget  Duration `json:"budget"`
+	Engine
+	Input       string   `json:"input"`
+	Budget      Duration `json:"budget"` // 0 leaves it to IOL_BUDGET_S
+	MaxTokens   int      `json:"max_tokens"`
+	Concurrency int      `json:"concurrency"` // requests in flight
+	Batch       int      `json:"batch"`       // prompts in a request
+	Match       string   `json:"match"`
+	MinAccuracy float64  `json:"min_accuracy"`
+	Verbatim    bool     `json:"verbatim"` // leave what looks like a formula as it is
 }
 
-func defaultInference() *Inference { return &Inference{} }
+func defaultInference() *Inference {
+	return &Inference{MaxTokens: 64, Concurrency: 16, Batch: 1, Match: "exact", MinAccuracy: 1}
+}
 
 // Problems implements Settings.
-func (*Inference) Problems() []Problem { return nil }
-
-// NeedsDevices implements Settings.
-func (s *Inference) NeedsDevices() bool { return s.URL == "" }
+func (s *Inference) Problems() []Problem {
+	found := problems(s.Engine.Problems())
+	found.within("max_tokens", s.MaxTokens, 1, 131_072)
+	found.within("concurrency", s.Concurrency, 1, 512)
+	found.within("batch", s.Batch, 1, 64)
+	found.unless(s.Match == "exact" || s.Match == "contains", "match", `is %.40q; choose "exact" or "contains"`, s.Match)
+	found.unless(0 <= s.MinAccuracy && s.MinAccuracy <= 1, "min_accuracy", "is %v; give a share from 0 to 1, such as 0.9", s.MinAccuracy)
+	return found
+}

@@ -1,17 +1,28 @@
 package settings
 
+import "time"
+
 // Rollout holds the settings of the rollout suite.
 type Rollout struct {
-	Model   string   `json:"model"`
-	Offline bool     `json:"offline"`
-	Serve   []string `json:"serve"`
-	URL     string   `json:"url"`
+	Engine
+	Cycles         int      `json:"cycles"`
+	Settle         Duration `json:"settle"` // how long memory and /is_sleeping may lag behind a call
+	LoadTimeout    Duration `json:"load_timeout"`
+	RequestTimeout Duration `json:"request_timeout"`
 }
 
-func defaultRollout() *Rollout { return &Rollout{} }
+func defaultRollout() *Rollout {
+	return &Rollout{
+		Cycles:         6,
+		Settle:         Duration(5 * time.Second),
+		LoadTimeout:    Duration(20 * time.Minute),
+		RequestTimeout: Duration(2 * time.Minute),
+	}
+}
 
 // Problems implements Settings.
-func (*Rollout) Problems() []Problem { return nil }
-
-// NeedsDevices implements Settings.
-func (s *Rollout) NeedsDevices() bool { return s.URL == "" }
+func (s *Rollout) Problems() []Problem {
+	found := problems(s.Engine.Problems())
+	found.within("cycles", s.Cycles, 5, 10_000)
+	return found
+}
