@@ -20,6 +20,12 @@ import (
 // MaxBytes is the size of the largest document.
 const MaxBytes = 64 << 20
 
+// document is what the values of one text share.
+type document struct {
+	text  []byte
+	fault error
+}
+
 // Read parses one JSON document, which may begin with a byte-order mark.
 func Read(from io.Reader) (*Value, error) {
 	decoded := transform.NewReader(from, unicode.BOMOverride(transform.Nop))
@@ -32,7 +38,7 @@ func Read(from io.Reader) (*Value, error) {
 	}
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.UseNumber()
-	root := &Value{fault: new(error)}
+	root := &Value{doc: &document{text: text}}
 	if err := decoder.Decode(&root.data); err != nil {
 		return nil, explain(err, text)
 	}

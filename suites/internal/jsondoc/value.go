@@ -18,16 +18,19 @@ type Value struct {
 	parent  *Value
 	key     string // in the parent object; empty in an array
 	index   int
-	fault   *error
+	doc     *document
 }
 
 // Err returns the first fault found anywhere in the document.
-func (v *Value) Err() error { return *v.fault }
+func (v *Value) Err() error { return v.doc.fault }
+
+// Source returns the whole document as UTF-8, without a byte-order mark.
+func (v *Value) Source() []byte { return v.doc.text }
 
 // Failf records a fault here, unless the document has one already.
 func (v *Value) Failf(format string, args ...any) {
-	if *v.fault == nil {
-		*v.fault = fmt.Errorf("%s: %s", cmp.Or(v.Path(), "the top level"), fmt.Sprintf(format, args...))
+	if v.doc.fault == nil {
+		v.doc.fault = fmt.Errorf("%s: %s", cmp.Or(v.Path(), "the top level"), fmt.Sprintf(format, args...))
 	}
 }
 
@@ -65,7 +68,7 @@ func (v *Value) Field(key string) *Value {
 		v.Expected("an object")
 	}
 	data, found := object[key]
-	return &Value{data: data, missing: !found, parent: v, key: key, fault: v.fault}
+	return &Value{data: data, missing: !found, parent: v, key: key, doc: v.doc}
 }
 
 // Text returns a string.
@@ -107,7 +110,7 @@ func List[T any](v *Value, limit int, read func(*Value) T) []T {
 		if v.Err() != nil {
 			break
 		}
-		list = append(list, read(&Value{data: data, parent: v, index: index, fault: v.fault}))
+		list = append(list, read(&Value{data: data, parent: v, index: index, doc: v.doc}))
 	}
 	return list
 }

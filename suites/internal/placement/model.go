@@ -3,6 +3,8 @@
 // fragmentation-aware reference, and best fit.
 package placement
 
+import "slices"
+
 // Tolerance is how far a request may exceed what is free and still fit.
 const Tolerance = 1e-9
 
@@ -105,4 +107,11 @@ func (m *Machine) FreeGPU() float64 {
 		total += m.Slots[i].Free
 	}
 	return total
+}
+
+// Clone returns a machine that shares no slots with this one.
+func (m *Machine) Clone() Machine {
+	clone := *m
+	clone.Slots = slices.Clone(m.Slots)
+	return clone
 }

@@ -39,7 +39,7 @@ func decide(observation *Observation, workload Workload, idle []bool) []Action {
 			actions = append(actions, Action{JobID: job.ID, Verb: Defer})
 			continue
 		}
-		best.machine.Slots = slices.Clone(best.machine.Slots)
+		*best.machine = best.machine.Clone()
 		best.machine.Take(job.Demand, best.slot)
 		actions = append(actions, Action{job.ID, Start, best.machine.ID, best.machine.Slots[best.slot].ID})
 	}

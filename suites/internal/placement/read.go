@@ -30,7 +30,10 @@ func ReadObservation(from io.Reader) (*Observation, error) {
 	if err != nil {
 		return nil, err
 	}
-	observation := &Observation{Machines: MachinesOf(root.Field("machines")), Pending: JobsOf(root.Field("pending_jobs"))}
+	observation := &Observation{
+		Machines: MachinesOf(root.Field("machines")),
+		Pending:  JobsOf(root.Field("pending_jobs"), func(*jsondoc.Value) float64 { return 0 }),
+	}
 	if running := root.Field("running_jobs"); running.Present() {
 		observation.Running = jsondoc.List(running, maxJobs, func(v *jsondoc.Value) RunningJob {
 			return RunningJob{MachineID: readID(v.Field("machine_id"))}
@@ -77,8 +80,8 @@ func MachinesOf(list *jsondoc.Value) []Machine {
 	})
 }
 
-// JobsOf reads a list of jobs, without their durations.
-func JobsOf(list *jsondoc.Value) []Job {
+// JobsOf reads a list of jobs. The Duration of each is what duration reads from it.
+func JobsOf(list *jsondoc.Value, duration func(job *jsondoc.Value) float64) []Job {
 	jobs := uniqueIDs{}
 	return jsondoc.List(list, maxJobs, func(v *jsondoc.Value) Job {
 		return Job{
@@ -87,6 +90,7 @@ func JobsOf(list *jsondoc.Value) []Job {
 			Priority: v.Field("priority").Number(),
 			Arrival:  v.Field("arrival_time").Number(),
 			Deadline: v.Field("deadline").Number(),
+			Duration: duration(v),
 		}
 	})
 }
