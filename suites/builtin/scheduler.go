@@ -1,5 +1,8 @@
 package builtin
 
-import "github.com/npusmoke/npusmoke/suites/internal/settings"
+import (
+	"github.com/npusmoke/npusmoke/suites/internal/scheduler"
+	"github.com/npusmoke/npusmoke/suites/internal/settings"
+)
 
-func schedulerSpecs(*settings.Scheduler) {}
+func schedulerSpecs(with *settings.Scheduler) { scheduler.Specs(with) }
