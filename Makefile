@@ -1,0 +1,26 @@
+.PHONY: build test lint api dist bench
+
+# Runs a command with pinned tools on PATH, and installs them into the user's cache on first use.
+WITH := scripts/with-tools.sh
+
+build:
+	CGO_ENABLED=0 go build -o npusmoke ./cmd/npusmoke
+
+# Every test, with the race detector. A missing tool is a failure here, not a skip.
+test:
+	scripts/system-tools.sh
+	NPUSMOKE_TEST_STRICT=1 CGO_ENABLED=1 $(WITH) python llama -- go test -race -count=1 -timeout 30m ./...
+
+lint:
+	$(WITH) python lint -- scripts/lint.sh
+
+# Records the exported Go names that `make lint` then holds to.
+api:
+	NPUSMOKE_UPDATE_API=1 go test -count=1 -run '^TestExportedAPI$$' ./cmd/npusmoke
+
+# Release archives in dist/. VERSION=v1.2.3 overrides what git describes.
+dist:
+	scripts/dist.sh
+
+bench:
+	$(WITH) python -- scripts/bench.sh

@@ -1,0 +1,35 @@
+#!/usr/bin/env bash
+# Builds the release archives into dist/. One commit and one Go version always give the same bytes.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+umask 022
+
+version=${VERSION:-$(git describe --tags --always --dirty 2>/dev/null || echo unknown)}
+time=${SOURCE_DATE_EPOCH:-$(git log -1 --format=%ct 2>/dev/null || echo 0)}
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+# build ARCHITECTURE OUTPUT pins the instruction sets too, as the builder's environment may raise them.
+build() {
+	CGO_ENABLED=0 GOOS=linux GOARCH=$1 GOAMD64=v1 GOARM64=v8.0 GOFLAGS='' \
+		go build -trimpath -buildvcs=false -ldflags "-s -w -buildid= -X main.version=$version" -o "$2" ./cmd/npusmoke
+}
+
+build "$(go env GOHOSTARCH)" "$work/native"
+mkdir "$work/completions" "$work/dist"
+"$work/native" completion bash >"$work/completions/npusmoke.bash"
+"$work/native" completion zsh >"$work/completions/_npusmoke"
+"$work/native" completion fish >"$work/completions/npusmoke.fish"
+
+for architecture in amd64 arm64; do
+	name=npusmoke-$version-linux-$architecture
+	build "$architecture" "$work/$name/npusmoke"
+	cp -R LICENSE README.md docs schemas "$work/completions" "$work/$name"
+	tar --create --directory "$work" --format=ustar --sort=name --mtime="@$time" \
+		--owner=0 --group=0 --numeric-owner --mode='u+rw,go=rX' "$name" | gzip --no-name -9 >"$work/dist/$name.tar.gz"
+done
+(cd "$work/dist" && sha256sum -- *.tar.gz >SHA256SUMS)
+
+rm -rf dist
+mv "$work/dist" dist
+cat dist/SHA256SUMS
