@@ -1,0 +1,67 @@
+# Copy to .github/workflows/ in the repository that holds your npusmoke.toml.
+# It expects npusmoke on the runner's PATH.
+name: NPU smoke tests
+
+on:
+  schedule:
+    - cron: "17 18 * * *" # UTC
+  workflow_dispatch:
+    inputs:
+      suites:
+        description: Ids, names or tags, separated by spaces. Empty runs all.
+        default: ""
+
+permissions:
+  contents: read
+
+# One run at a time, so that each sees the history of the one before.
+concurrency:
+  group: npu-smoke
+
+jobs:
+  smoke:
+    runs-on: [self-hosted, linux, ARM64] # add the label of your NPU hosts
+    timeout-minutes: 300 # above the sum of the suites' timeouts, so that npusmoke stops a hang and reports it
+    env:
+      LOG_DIR: logs/npu_smoke/${{ github.run_id }}-${{ github.run_attempt }}
+    steps:
+      - uses: actions/checkout@v5
+
+      # History is the result.json of the folders beside this run's. A cache
+      # cannot be changed, so each run saves a new one and restores the newest.
+      - name: Restore the history
+        id: history
+        uses: actions/cache/restore@v5
+        with:
+          path: logs/npu_smoke/*/result.json
+          key: npusmoke-history-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: npusmoke-history-
+
+      # The summary appears on the job's page. With exec, a cancellation reaches npusmoke itself.
+      - name: Run the suites
+        shell: bash
+        env:
+          SUITES: ${{ inputs.suites }}
+        run: |
+          read -ra suites <<<"$SUITES"
+          exec npusmoke run --backend ascend --quiet -- "${suites[@]}"
+
+      - name: End what a killed run left behind
+        if: always()
+        run: npusmoke clean
+
+      - name: Upload the logs, report.html and junit.xml
+        if: always()
+        uses: actions/upload-artifact@v6
+        with:
+          name: npu-smoke-${{ github.run_id }}-${{ github.run_attempt }}
+          path: ${{ env.LOG_DIR }}
+          retention-days: 30
+
+      # Red nights too: flake rates need them.
+      - name: Save the history
+        if: always() && steps.history.outcome == 'success'
+        uses: actions/cache/save@v5
+        with:
+          path: logs/npu_smoke/*/result.json
+          key: ${{ steps.history.outputs.cache-primary-key }}
