@@ -19,11 +19,25 @@ const defaultCatalog = "npusmoke.toml"
 type catalogFlags struct{ config, preset string }
 
 func (f *catalogFlags) register(cmd *cobra.Command) {
-	cmd.Flags().StringVarP(&f.config, "config", "c", "", "the catalog `FILE` (default ./"+defaultCatalog+", else the built-in suites)")
-	cmd.Flags().StringVar(&f.preset, "preset", "", "use the shipped catalog `NAME`: builtin or verl-omni")
+	cmd.Flags().VarP((*filledFlag)(&f.config), "config", "c", "the catalog `FILE` (default ./"+defaultCatalog+", else the built-in suites)")
+	cmd.Flags().Var((*filledFlag)(&f.preset), "preset", "use the shipped catalog `NAME`: builtin or verl-omni")
 	cmd.MarkFlagsMutuallyExclusive("config", "preset")
 	cobra.CheckErr(cmd.MarkFlagFilename("config", "toml"))
 	completePresets(cmd, "builtin", "verl-omni")
+}
+
+// filledFlag refuses an empty value, or `-c "$UNSET"` would run other suites and might pass.
+type filledFlag string
+
+func (f *filledFlag) String() string { return string(*f) }
+func (*filledFlag) Type() string     { return "string" }
+
+func (f *filledFlag) Set(value string) error {
+	if value == "" {
+		return errors.New("it is empty; give it a value or leave it out")
+	}
+	*f = filledFlag(value)
+	return nil
 }
 
 func completePresets(cmd *cobra.Command, names ...string) {

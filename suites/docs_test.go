@@ -1,0 +1,107 @@
+package suites
+
+import (
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"github.com/pelletier/go-toml/v2"
+	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/npusmoke/npusmoke/suites/internal/settings"
+)
+
+const schemaPath = "../schemas/catalog.schema.json"
+
+// shippedCatalogs returns every catalog that the project shows to its users, by where it stands.
+func shippedCatalogs() map[string]string {
+	catalogs := map[string]string{}
+	files := append(must(filepath.Glob("presets/*.toml")), must(filepath.Glob("testdata/*.toml"))...)
+	Expect(filepath.WalkDir("../examples", func(path string, _ fs.DirEntry, err error) error {
+		if filepath.Ext(path) == ".toml" {
+			files = append(files, path)
+		}
+		return err
+	})).To(Succeed())
+	for _, file := range files {
+		catalogs[file] = string(must(os.ReadFile(file)))
+	}
+	block := regexp.MustCompile("(?ms)^ *```toml\n(.*?)^ *```")
+	for _, page := range append(must(filepath.Glob("../*.md")), must(filepath.Glob("../docs/*.md"))...) {
+		text := string(must(os.ReadFile(page)))
+		for _, at := range block.FindAllStringSubmatchIndex(text, -1) {
+			catalogs[fmt.Sprintf("%s, block at line %d", page, 1+strings.Count(text[:at[0]], "\n"))] = text[at[2]:at[3]]
+		}
+	}
+	return catalogs
+}
+
+func checkSchema(schema *jsonschema.Schema, text string) error {
+	var document any
+	Expect(toml.Unmarshal([]byte(text), &document)).To(Succeed())
+	return schema.Validate(document)
+}
+
+// schemaPart is as much of a JSON Schema as names keys and choices.
+type schemaPart struct {
+	Properties, Definitions map[string]schemaPart
+	Enum                    []string
+}
+
+var _ = Describe("The docs and the schema", func() {
+	var schema *jsonschema.Schema
+	BeforeEach(func() { schema = must(jsonschema.NewCompiler().Compile(schemaPath)) })
+
+	It("show only catalogs that load and fit the schema", func() {
+		catalogs := shippedCatalogs()
+		Expect(catalogs).To(And(HaveKey("presets/cluster.toml"), HaveKey(HavePrefix("../docs/catalog.md"))))
+		for origin, text := range catalogs {
+			Expect(parse([]byte(text), origin, "/repo")).Error().NotTo(HaveOccurred())
+			Expect(checkSchema(schema, text)).To(Succeed(), origin)
+		}
+	})
+
+	It("offer only settings that load once their comment sign is taken away", func() {
+		offer := regexp.MustCompile(`(?m)^# (\w+ = |\[\[)`)
+		for _, name := range []string{"starter", "builtin", "cluster"} {
+			text := must(PresetText(name))
+			Expect(text).To(MatchRegexp(offer.String()))
+			Expect(parse([]byte(offer.ReplaceAllString(text, "$1")), name, "/repo")).Error().NotTo(HaveOccurred())
+		}
+	})
+
+	It("name exactly the loader's keys and choices", func() {
+		var root schemaPart
+		Expect(json.Unmarshal(must(os.ReadFile(schemaPath)), &root)).To(Succeed())
+		parts, page := root.Definitions, string(must(os.ReadFile("../docs/catalog.md")))
+		parts["catalog"] = root
+		for table, keys := range map[string][]string{
+			"catalog": keyNames(catalogKeys), "cleanup": keyNames(cleanupKeys), "rule": keyNames(ruleKeys),
+			"suite": keyNames(suiteKeys), "needs": keyNames(needsKeys), "metric": keyNames(metricKeys),
+		} {
+			Expect(slices.Collect(maps.Keys(parts[table].Properties))).To(ConsistOf(keys), table)
+			for _, name := range keys {
+				Expect(page).To(ContainSubstring("`" + name + "`"))
+			}
+		}
+		Expect(parts["rule"].Properties["category"].Enum).To(Equal(categories))
+		Expect(parts["suite"].Properties["builtin"].Enum).To(Equal(settings.Names()))
+	})
+
+	DescribeTable("refuse what the loader refuses", func(keys string) {
+		Expect(parseText(sound + keys)).Error().To(HaveOccurred())
+		Expect(checkSchema(schema, sound+keys)).NotTo(Succeed())
+	},
+		Entry(nil, "timeuot = '5s'"), Entry(nil, "timeout = 'soon'"), Entry(nil, "retries = -1"), Entry(nil, "tags = ['7']"),
+		Entry(nil, "builtin = 'burnin'"), Entry(nil, "linger = '1m'"), Entry(nil, "with = {}"), Entry(nil, "env.'A B' = 1"),
+		Entry(nil, "metric = [{name = 'm', tolerance = 0.1}]"),
+	)
+})
