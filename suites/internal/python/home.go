@@ -24,7 +24,9 @@ func (e environment) bootstrapHome() (home, error) {
 	return home(filepath.Join(cache, "npusmoke", "torch-"+torchVersion+"-"+runtime.GOARCH)), nil
 }
 
-func (h home) python() string { return filepath.Join(string(h), "bin", "python") }
+func (h home) prefix() string { return filepath.Join(string(h), "env") }
+
+func (h home) python() string { return filepath.Join(h.prefix(), "bin", "python") }
 
 // stamp is written last, so an interrupted installation is never used.
 func (h home) stamp() string { return filepath.Join(string(h), "npusmoke-ready") }
@@ -32,4 +34,9 @@ func (h home) stamp() string { return filepath.Join(string(h), "npusmoke-ready")
 func (h home) ready() bool {
 	_, err := os.Stat(h.stamp())
 	return err == nil
+}
+
+// remove takes the stamp first, in case it is interrupted itself.
+func (h home) remove() error {
+	return errors.Join(os.RemoveAll(h.stamp()), os.RemoveAll(string(h)))
 }
