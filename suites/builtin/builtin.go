@@ -13,6 +13,9 @@ import (
 	"io"
 	"strings"
 
+	"github.com/npusmoke/npusmoke/suites/internal/burnin"
+	"github.com/npusmoke/npusmoke/suites/internal/collective"
+	"github.com/npusmoke/npusmoke/suites/internal/flowgrpo"
 	"github.com/npusmoke/npusmoke/suites/internal/python"
 	"github.com/npusmoke/npusmoke/suites/internal/settings"
 	"github.com/npusmoke/npusmoke/suites/internal/spec"
@@ -56,6 +59,12 @@ func declare(with settings.Settings) {
 	switch with := with.(type) {
 	case *settings.Rollout:
 		rolloutSpecs(with)
+	case *settings.FlowGRPO:
+		flowgrpo.Specs(with)
+	case *settings.Collective:
+		collective.Specs(with)
+	case *settings.Burnin:
+		burnin.Specs(with)
 	case *settings.Inference:
 		inferenceSpecs(with)
 	case *settings.Scheduler:

@@ -70,6 +70,9 @@ func (i Interpreter) Start(workload Workload) (*Process, error) {
 // PID is the workload's process id.
 func (p *Process) PID() int { return p.command.Process.Pid }
 
+// Signal sends a signal to the workload, unless it has ended.
+func (p *Process) Signal(signal os.Signal) { _ = p.command.Process.Signal(signal) }
+
 // Send hands a value to the workload's channel.requests. A workload that has
 // gone is no error here, because the next Receive says how it ended.
 func (p *Process) Send(request any) error {

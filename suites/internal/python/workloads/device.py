@@ -47,6 +47,13 @@ def name() -> str:
     return str(_api().get_device_name(_api().current_device()))
 
 
+def float_types() -> list[torch.dtype]:
+    """Lists the types that the bound device computes in. NPUs have no float64."""
+    if kind() == "cpu":
+        return [torch.float32, torch.bfloat16]
+    return [torch.float32, torch.float16] + [torch.bfloat16] * bool(_api().is_bf16_supported())
+
+
 def synchronize() -> None:
     """Waits for queued work, without which a timing measures only the queueing."""
     if kind() != "cpu":
