@@ -73,7 +73,7 @@ func newHeaderRow(row []string) headerRow {
 	return header
 }
 
-// record is a row's values by label.
+// record is a row's values by label. A heading with nothing under it has an empty one.
 type record map[string]string
 
 // read files each value of a row under its heading.
@@ -90,6 +90,9 @@ func (r record) file(labels []word, cell string) {
 	if len(labels) == 0 {
 		return
 	}
+	for _, label := range labels {
+		r[label.text] = ""
+	}
 	values := words(cell, func(last, next string, _ int) bool {
 		return strings.HasSuffix(last, "/") || strings.HasPrefix(next, "/")
 	})
@@ -101,7 +104,7 @@ func (r record) file(labels []word, cell string) {
 		if len(values) != len(labels) {
 			i = nearest(labels, value.at)
 		}
-		if _, taken := r[labels[i].text]; !taken {
+		if r[labels[i].text] == "" {
 			r[labels[i].text] = value.text
 		}
 	}

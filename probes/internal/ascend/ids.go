@@ -2,7 +2,6 @@ package ascend
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -89,7 +88,7 @@ func (r *roster) chips(t table) []accel.Chip {
 		r.learn(seat, row, chip)
 		chip.Address = accel.Address{ID: seat.logical, Card: seat.card, Chip: seat.chip}
 		chip.Physical, chip.Name, chip.Key = seat.physical, seat.name, cmp.Or(seat.key, seat.slotKey())
-		chip.IdleMB = idleMB(chip.Name, chip.TotalMB)
+		chip.IdleMB = idleMB(chip.Name, chip.TotalMB, row.values["busid"] == "NA")
 		chip.Processes = t.processes[seat.slot]
 		if seat.unmapped {
 			chip.Unreadable = "`npu-smi info -m` gives it no logical id"
@@ -135,38 +134,20 @@ func (r *roster) preferStatedIDs(t table) {
 	}
 }
 
-// learn keeps what a row tells about its seat. The key is fixed by the first whole reading.
+// learn keeps what a row tells about its seat. The key is fixed by the first reading that tells it.
 func (r *roster) learn(s *seat, row row, chip accel.Chip) {
 	s.name = cmp.Or(chip.Name, s.name)
 	if physical := row.values.number("phyid"); physical != none {
 		s.physical = physical
 	}
-	if s.key != "" || chip.Unreadable != "" {
+	key := row.key()
+	if s.key != "" || key == "" && chip.Unreadable != "" {
 		return
 	}
-	key := row.key()
 	if key == "" || slices.ContainsFunc(r.seats, func(other seat) bool { return other.key == key }) {
 		key = s.slotKey()
 	}
 	s.key = key
-}
-
-func (s slot) slotKey() string {
-	return fmt.Sprintf("ascend-card%d-chip%d", s.card, s.chip)
-}
-
-// key names the chips whose slot may differ in a container: one half of an A3 card, and
-// the 310 family. It uses the table alone, so that it does not hang on an optional query.
-func (r row) key() string {
-	if physical := r.values.number("phyid"); physical != none {
-		return fmt.Sprintf("ascend-phy%d", physical)
-	}
-	bus := r.values["busid"]
-	isAddress := strings.Trim(bus, "0123456789ABCDEFabcdef:.") == "" && strings.Trim(bus, "0:.") != "" && len(bus) <= 16
-	if r.values["device"] != "" && isAddress {
-		return fmt.Sprintf("ascend-pci%s-chip%d", strings.ReplaceAll(strings.ToLower(bus), ":", "-"), r.chip)
-	}
-	return ""
 }
 
 // logicalID is the id that the table itself states for a chip, or none.

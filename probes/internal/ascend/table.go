@@ -2,7 +2,6 @@ package ascend
 
 import (
 	"maps"
-	"strconv"
 	"strings"
 
 	"github.com/npusmoke/npusmoke/probes/internal/accel"
@@ -82,7 +81,7 @@ func (r *tableReader) chipRow(cells []string) {
 		return
 	}
 	if r.next == 0 || r.next >= len(r.chipHeader) {
-		if len(r.chipHeader) < 2 {
+		if len(r.chipHeader) < 2 || !closesChip(r.chipHeader[1].read(cells)) {
 			return
 		}
 		r.rows, r.next = append(r.rows, row{values: record{}}), 1 // its first row was dropped
@@ -99,6 +98,11 @@ func opensChip(values record) bool {
 		return len(name) >= len("310")
 	}
 	return !strings.Contains(health, ":") && values.text("npu", "npuid") != ""
+}
+
+// closesChip tells a chip's second row from a stray line between bars.
+func closesChip(values record) bool {
+	return values["busid"] == "NA" || strings.Contains(values["busid"], ":")
 }
 
 // placeHalfRows gives every row its slot. A row without its second half has no chip number,
@@ -143,33 +147,4 @@ func (r *tableReader) mention(at slot) {
 	if at.card != none {
 		r.mentioned = append(r.mentioned, at)
 	}
-}
-
-// reading is the row's chip, without its ids.
-func (r row) reading() accel.Chip {
-	// Where there is HBM, the workloads live there, and "Memory-Usage" is DDR or zero.
-	usedText, totalText, _ := strings.Cut(r.values.text("hbmusage", "memoryusage"), "/")
-	used, total := number(usedText), number(totalText)
-	temperature, _ := strconv.Atoi(r.values.text("temp", "temperature"))
-	chip := accel.Chip{
-		Name:         system.Quote(r.values["name"]),
-		Health:       system.Quote(r.values["health"]),
-		UsedMB:       max(used, 0),
-		TotalMB:      max(total, 0),
-		TemperatureC: temperature,
-		Utilisation:  max(r.values.number("aicore", "npuutil"), 0),
-	}
-	switch {
-	case len(r.values) == 0:
-		chip.Unreadable = "npu-smi left it out of its table"
-	case chip.Health == "":
-		chip.Unreadable = "npu-smi printed no health for it"
-	case total <= 0 || used == none:
-		// A query that fails inside npu-smi is printed as zeros.
-		chip.Unreadable = "npu-smi could not read its memory"
-	}
-	if chip.Health == "" {
-		chip.Health = accel.HealthUnknown
-	}
-	return chip
 }

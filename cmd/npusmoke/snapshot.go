@@ -1,0 +1,85 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/fatih/color"
+
+	"github.com/npusmoke/npusmoke/probes"
+)
+
+// snapshotText shows one host to a person. It is in colour only if standard output is a terminal.
+func snapshotText(snapshot probes.Snapshot) string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "Backend:  %s\n", printable(snapshot.Backend))
+	var versions []string
+	for _, name := range slices.Sorted(maps.Keys(snapshot.Versions)) {
+		versions = append(versions, name+" "+snapshot.Versions[name])
+	}
+	if len(versions) > 0 {
+		fmt.Fprintf(&text, "Versions: %s\n", printable(strings.Join(versions, ", ")))
+	}
+	writeDevices(&text, snapshot.Devices)
+	writeChecks(&text, snapshot.Checks)
+	return text.String()
+}
+
+func writeDevices(text *strings.Builder, devices []probes.Device) {
+	if len(devices) == 0 {
+		return
+	}
+	table := tabwriter.NewWriter(text, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "\nID\tCARD\tCHIP\tNAME\tHEALTH\tMEMORY (MB)\tTEMP\tLOAD\tSTATE")
+	for _, d := range devices {
+		status := probes.StatusOK
+		if !d.Healthy {
+			status = probes.StatusFail
+		} else if !d.Usable {
+			status = probes.StatusWarn
+		}
+		fmt.Fprintf(table, "%d\t%d\t%d\t%s\t%s\t%d / %d\t%d C\t%d%%\t%s\n", d.ID, d.Card, d.Chip, printable(d.Name), printable(d.Health),
+			d.MemoryUsedMB, d.MemoryTotalMB, d.TemperatureC, d.Utilisation, paintStatus(status, printable(cmp.Or(d.Why, "usable"))))
+	}
+	_ = table.Flush() // a strings.Builder never fails
+}
+
+func writeChecks(text *strings.Builder, checks []probes.Check) {
+	const statusWidth = len(probes.StatusUnknown)
+	nameWidth, counts := 0, map[string]int{}
+	for _, check := range checks {
+		nameWidth = max(nameWidth, len(check.Name))
+		counts[check.Status]++
+	}
+	text.WriteString("\n")
+	for i, check := range checks {
+		status := paintStatus(check.Status, fmt.Sprintf("%-*s", statusWidth, printable(check.Status)))
+		fmt.Fprintf(text, "%s  %-*s  %s\n", status, nameWidth, printable(check.Name), printable(check.Detail))
+		// Neighbours with one remedy, such as sixteen busy chips, state it once.
+		if check.Remedy != "" && (i+1 == len(checks) || checks[i+1].Remedy != check.Remedy || checks[i+1].Name != check.Name) {
+			fmt.Fprintf(text, "%*s  -> %s\n", statusWidth+2+nameWidth, "", printable(check.Remedy))
+		}
+	}
+	verdict := paintStatus(probes.StatusOK, "No check failed")
+	if counts[probes.StatusFail] > 0 {
+		verdict = paintStatus(probes.StatusFail, "The host is unfit")
+	}
+	fmt.Fprintf(text, "\n%s: %d ok, %d warn, %d fail, %d unknown.\n", verdict,
+		counts[probes.StatusOK], counts[probes.StatusWarn], counts[probes.StatusFail], counts[probes.StatusUnknown])
+}
+
+func paintStatus(status, text string) string {
+	switch status {
+	case probes.StatusOK:
+		return color.GreenString("%s", text)
+	case probes.StatusWarn:
+		return color.YellowString("%s", text)
+	case probes.StatusFail:
+		return color.RedString("%s", text)
+	}
+	return text
+}
