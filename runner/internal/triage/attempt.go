@@ -43,7 +43,7 @@ func (t *Triager) Attempt(runDir, log, artifacts string) (reports.Cause, error) 
 // explains reports whether CANN's finding goes before the suite's. CANN also logs errors that its callers
 // handle, such as an allocation that succeeds once the cache is emptied, so it seldom overrules a real failure.
 func explains(deeper, found *finding) bool {
-	if found.rank < failure {
+	if found.rank < failure || found.rule.Wraps {
 		return deeper.rank >= failure || found.rank < symptom
 	}
 	return deeper.rank == own || deeper.rank == cause && (deeper.lasts() || found.rule.category == "collective")

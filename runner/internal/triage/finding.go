@@ -12,6 +12,8 @@ import (
 const (
 	linesBefore = 5
 	linesAfter  = 4
+	// wrappedLines is how far below torch_npu's exception CANN's own message can stand.
+	wrappedLines = 15
 )
 
 // finding is a line that a rule matched, with the lines around it. It is a plain
@@ -20,14 +22,17 @@ type finding struct {
 	rule *rule
 	rank rank // unranked if there is none
 	seen int  // its place among the lines that were read
-	open bool // see ranking.reopen
+	open int  // up to which place a later line may give its reason
 
 	excerpt      [linesBefore + 1 + linesAfter]savedLine
 	before, size int // how many lines of the excerpt precede it, and how many there are
 }
 
 func (f *finding) set(found *rule, at int, log *recent) {
-	f.rule, f.rank, f.seen, f.open = found, found.Rank, log.seen, false
+	f.rule, f.rank, f.seen, f.open = found, found.Rank, log.seen, 0
+	if found.Wraps {
+		f.open = log.seen + wrappedLines
+	}
 	f.before = min(linesBefore, log.seen-1)
 	for index := range f.before {
 		log.save(&f.excerpt[index], f.before-index, 0)
@@ -40,23 +45,6 @@ func (f *finding) follow(log *recent) {
 	if f.rank != unranked && f.size <= f.before+linesAfter {
 		log.save(&f.excerpt[f.size], 0, 0)
 		f.size++
-	}
-}
-
-// yieldsTo reports whether a later finding explains more. Of two equals the earlier is the cause.
-func (f *finding) yieldsTo(later *rule) bool {
-	switch {
-	case later.Rank == own:
-		return f.rank != own
-	case f.rank >= crash:
-		return false
-	case f.rank == failure && later.Rank != cause:
-		return f.open && later.Rank >= failure && later.category != unknown && later.category != f.rule.category &&
-			(f.rule.category == unknown || f.rule.category == "assertion")
-	case f.rank == cascade && f.rule == failedTest:
-		return later != failedTest
-	default:
-		return later.Rank > f.rank
 	}
 }
 

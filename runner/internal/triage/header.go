@@ -110,7 +110,7 @@ func levelField(word []byte) (int, voice) {
 	name, rest := word[:size], word[size:]
 	switch {
 	case string(word) == "what():":
-		return len(word), raised
+		return len(word), errored
 	case size == 0, len(rest) > 0 && rest[0] != ':':
 		return 0, plain
 	case len(rest) > 0 && (hasSuffix(name, "Warning") || string(name) == "warning"):

@@ -32,8 +32,12 @@ func newPhrase(owner *rule, text string, code bool) phrase {
 	return phrase{rule: owner, head: []byte(text[:plain]), tail: text[plain:], anchored: anchored, code: code}
 }
 
-func (p *phrase) size() int {
-	return len(p.head) + len(p.tail)
+// saysMoreThan chooses between phrases of one rank in one line: one that names a category, and then the longer.
+func (p *phrase) saysMoreThan(other *phrase) bool {
+	if p.rule.vague() != other.rule.vague() {
+		return other.rule.vague()
+	}
+	return len(p.head)+len(p.tail) > len(other.head)+len(other.tail)
 }
 
 // matches reports whether the phrase starts at this offset of a line in lower case, whose message starts at another.

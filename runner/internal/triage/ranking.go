@@ -1,8 +1,14 @@
 package triage
 
+import "math"
+
 const (
 	// stepsToSurvive is more than the one or two lines that other ranks still print after one has failed.
 	stepsToSurvive = 3
+	// stepsToOutlive shows that a job was restarted after a process died.
+	stepsToOutlive = 25
+	// chatterToMoveOn is more than a program logs while it shuts down.
+	chatterToMoveOn = 5
 	// lastLines is how near the end an unknown error line must be to count.
 	lastLines = 5
 )
@@ -14,6 +20,7 @@ type ranking struct {
 	suspect finding // was survived, or only warned of: it counts if the log fails and names no other reason
 
 	steps    int  // of progress since the last finding
+	chatter  int  // lines at INFO level since then
 	doomed   bool // a process died of best, so progress is only late output
 	finished bool // the program said that it succeeded
 }
@@ -26,11 +33,11 @@ func (r *ranking) offer(found *rule, at int, log *recent) {
 		}
 		return
 	}
-	if r.best.yieldsTo(found) {
+	if r.explainsMore(found, log.seen) {
 		r.best.set(found, at, log)
 	}
-	r.steps = 0
-	r.doomed = r.doomed || found.Rank == cascade || found.Rank == symptom || found.Rank == crash
+	r.steps, r.chatter = 0, 0
+	r.doomed = r.doomed || found.Rank < failure || found.Rank == crash
 }
 
 // doubt makes the latest line the suspect. The last one is nearest to the failure.
@@ -40,20 +47,57 @@ func (r *ranking) doubt(found *rule, at int, log *recent) {
 	}
 }
 
-// reopen lets what follows name an exception better: the rest of its chain, or the output of its test.
-func (r *ranking) reopen() {
-	r.best.open = true
+// explainsMore reports whether a later finding takes the best one's place. Of two equals the earlier is the cause.
+func (r *ranking) explainsMore(later *rule, seen int) bool {
+	best := &r.best
+	switch {
+	case best.rank == own || later.Rank == own:
+		return best.rank != own
+	case best.rank == symptom:
+		return later.Rank >= failure
+	case best.rank < symptom:
+		return later.Rank > best.rank || best.rule == failedTest && later != failedTest
+	case later.Rank >= failure && later.category != "collective" && r.movedOn():
+		return true
+	case best.rank >= crash:
+		return false
+	case later.Rank == cause:
+		return true
+	}
+	// What wraps a failure gives way to the lines that name it.
+	return seen <= best.open && (best.rule.vague() || best.rule.Wraps && !later.Wraps) &&
+		later.Rank >= ending && !later.vague() && (later.Rank > ending || best.rule.category == "assertion")
+}
+
+// movedOn is true after an error of the kind that programs probe for, when ordinary logging has gone on since.
+func (r *ranking) movedOn() bool {
+	switch r.best.rule.category {
+	case unknown, "missing-dependency", "version-mismatch", "model-or-data":
+		return r.chatter >= chatterToMoveOn && !r.doomed && r.best.seen != r.settled.seen
+	}
+	return false
+}
+
+// reopen lets the next lines give the reason for an exception: the rest of its chain, or the output of its test.
+func (r *ranking) reopen(lines int) {
+	if r.best.rank != unranked && r.best.rule.vague() {
+		r.best.open = r.best.seen + lines
+	}
 }
 
 func (r *ranking) step() {
-	if r.steps++; r.steps >= stepsToSurvive || r.best.rank == noise {
+	r.steps++
+	if r.steps >= stepsToOutlive {
+		r.doomed = false
+	}
+	if r.steps >= stepsToSurvive || r.best.rank == noise {
 		r.survive()
 	}
 }
 
 // recover believes the program, though not about values that it may never have looked at.
-func (r *ranking) recover() {
-	r.finished = true
+func (r *ranking) recover(finished bool) {
+	r.finished = finished
 	if r.best.rank != unranked && r.best.rule.category != "numerics" {
 		r.survive()
 	}
@@ -81,9 +125,9 @@ func (r *ranking) hear(told news) {
 			r.settled = r.best
 		}
 	case showsOutput:
-		r.reopen()
+		r.reopen(math.MaxInt32)
 	case heading:
-		r.best.open = false
+		r.best.open = 0
 	case noNews:
 	}
 }

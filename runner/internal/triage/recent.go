@@ -16,6 +16,11 @@ func (r *recent) add(block *lines.Block, line lines.Line) {
 	r.block, r.live[r.seen%len(r.live)] = block, line
 }
 
+// hasPrefix looks at the latest line before its prefixes were stripped.
+func (r *recent) hasPrefix(prefix string) bool {
+	return hasPrefix(r.block.Text[r.live[r.seen%len(r.live)].Start:], prefix)
+}
+
 // save copies the line that lies this far back, with the byte at this offset of its text in view.
 func (r *recent) save(to *savedLine, back, at int) {
 	const lead = 100 // more than Clip shows before a match

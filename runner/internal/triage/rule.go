@@ -34,6 +34,7 @@ type rule struct {
 	Raised    bool     // it counts in full only as the message of an exception
 	Warned    bool     // it counts in full also in a warning
 	Installed bool     // it counts only if an installed package raised it
+	Wraps     bool     // the next few lines may give its reason
 	Hint      string
 	Source    string
 	Example   string
@@ -50,10 +51,12 @@ const (
 	harmless      // alarming, but printed by good runs too
 	aside         // the next exception is one that Python reports and survives
 	progress      // one more step of work was done
-	recovery      // the program says that it goes on, or has finished
-	noise         // an error line that no rule knows
+	recovery      // the program says that it goes on
+	success       // or that it has finished
+	noise         // counts only as the last word of a log
 	cascade       // passes on a failure without saying which
 	symptom       // has a category, but usually follows another failure
+	ending        // follows any failure before it, but is one itself if there was none
 	failure       // a failure in its own right, unless an earlier one explains it
 	crash         // a failure that nothing later explains
 	cause         // explains the failures before and after it
@@ -62,8 +65,8 @@ const (
 
 func (r *rank) UnmarshalText(text []byte) error {
 	*r = map[string]rank{
-		"harmless": harmless, "aside": aside, "progress": progress, "recovery": recovery,
-		"cascade": cascade, "symptom": symptom, "failure": failure, "crash": crash, "cause": cause,
+		"harmless": harmless, "aside": aside, "progress": progress, "recovery": recovery, "success": success, "noise": noise,
+		"cascade": cascade, "symptom": symptom, "ending": ending, "failure": failure, "crash": crash, "cause": cause,
 	}[string(text)]
 	if *r == unranked {
 		return fmt.Errorf("unknown rank %q", text)
@@ -117,6 +120,11 @@ func lowerAll(texts []string) [][]byte {
 		lowered[at] = []byte(strings.ToLower(text))
 	}
 	return lowered
+}
+
+// vague is true of the rules that say only that something failed.
+func (r *rule) vague() bool {
+	return r.category == unknown || r.category == "assertion"
 }
 
 // allows checks With and Unless against the text around a phrase.

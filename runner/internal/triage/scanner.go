@@ -6,6 +6,9 @@ import (
 	"github.com/npusmoke/npusmoke/runner/internal/lines"
 )
 
+// longestTraceback is how many lines may lie between a traceback's start and its exception.
+const longestTraceback = 150
+
 // scanner turns lines into findings for the ranking.
 type scanner struct {
 	own     ownRules
@@ -85,9 +88,9 @@ func (s *scanner) parse(said *statement) bool {
 	case s.traceback.frame(message):
 		return false
 	case chains(message):
-		s.ranking.reopen()
+		s.ranking.reopen(longestTraceback)
 		return false
-	case !marked && s.traceback.quotes(message, said.indented && said.voice != raised):
+	case !marked && s.traceback.quotes(message, said.indented):
 		return false
 	case marked && said.indented:
 		return false
@@ -150,7 +153,7 @@ func (s *scanner) read(said *statement) reading {
 			read.says[found.Rank] = read.says[found.Rank] || found.allows(said.folded, at)
 			return
 		}
-		if best := read.best; best != nil && (found.Rank < best.rule.Rank || found.Rank == best.rule.Rank && hit.size() <= best.size()) {
+		if best := read.best; best != nil && (found.Rank < best.rule.Rank || found.Rank == best.rule.Rank && !hit.saysMoreThan(best)) {
 			return
 		}
 		if (!found.Installed || s.traceback.installed) && found.allows(said.folded, at) {
@@ -162,7 +165,6 @@ func (s *scanner) read(said *statement) reading {
 
 // judge returns the rule that the line is a finding of, or else passes on what it says about the earlier ones.
 func (s *scanner) judge(said *statement, read *reading) *rule {
-	const longestTraceback = 80
 	switch {
 	case read.says[aside]:
 		s.asideFor = longestTraceback
@@ -171,17 +173,21 @@ func (s *scanner) judge(said *statement, read *reading) *rule {
 		s.asideFor = 0
 		return nil
 	case said.voice != raised && read.says[harmless]:
-		return nil
+		if read.says[progress] {
+			s.ranking.step()
+		}
 	case read.best != nil:
 		return read.best.rule
 	case said.voice == raised:
 		return uncaughtException
-	case read.says[recovery]:
-		s.ranking.recover()
+	case read.says[success], read.says[recovery]:
+		s.ranking.recover(read.says[success])
 	case read.says[progress]:
 		s.ranking.step()
 	case said.voice == errored && said.size < len(said.text):
 		return lastError
+	case said.voice == informed:
+		s.ranking.chatter++
 	}
 	return nil
 }
@@ -192,6 +198,8 @@ func (s *scanner) weigh(found *rule, said *statement, read *reading) {
 	switch {
 	case said.voice == raised, !read.says[recovery] && !found.Raised && (!quiet || found.Warned):
 		s.ranking.offer(found, read.at, &s.recent)
+		// Only PyTorch's hook for uncaught exceptions puts the rank before one.
+		s.ranking.doomed = s.ranking.doomed || said.voice == raised && s.recent.hasPrefix("[rank")
 	case found.Rank >= failure && found.category != unknown && said.voice != informed && (!found.Raised || !quiet):
 		s.ranking.doubt(found, read.at, &s.recent)
 	}
