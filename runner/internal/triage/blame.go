@@ -35,7 +35,6 @@ func Blame(facts Facts) reports.Blame {
 	if facts.Cause != nil && facts.Cause.Category != "" {
 		category = facts.Cause.Category
 	}
-	named := category != none && category != unknown
 	switch {
 	case len(facts.Faulted) > 0:
 		return blame(onDevice, strings.Join(facts.Faulted, ", "), facts.shown())
@@ -49,13 +48,23 @@ func Blame(facts Facts) reports.Blame {
 		return blame(onEnvironment, "its command could not start", facts.Reason)
 	case len(facts.Warned) > 0 && (category == "device-fault" || category == "device-unavailable"):
 		return blame(onDevice, facts.shown(), "there was a warning before it began: "+strings.Join(facts.Warned, ", "))
-	case named:
+	case Named(facts.Cause):
 		on, reading := byCause(facts.Cause)
 		return blame(on, facts.shown(), reading, facts.warnings())
 	default:
 		on, reading := facts.byEnd()
 		return blame(on, reading, facts.warnings())
 	}
+}
+
+// Named reports whether there is a cause with a category.
+func Named(found *reports.Cause) bool {
+	return found != nil && found.Category != "" && found.Category != none && found.Category != unknown
+}
+
+// Measured reports whether a blame rests on the host's state, which a later reading of the log cannot change.
+func Measured(given *reports.Blame) bool {
+	return given != nil && (given.On == onDevice || given.On == onEarlierSuite)
 }
 
 func blame(on string, evidence ...string) reports.Blame {
@@ -82,7 +91,7 @@ func (f Facts) fitsLeftover(category string) bool {
 // shown says where the cause is, if one has a name.
 func (f Facts) shown() string {
 	switch {
-	case f.Cause == nil || f.Cause.Category == "" || f.Cause.Category == none || f.Cause.Category == unknown:
+	case !Named(f.Cause):
 		return ""
 	case f.Cause.File != "":
 		return fmt.Sprintf("%s shows %s at line %d", f.Cause.File, f.Cause.Category, f.Cause.Line)
