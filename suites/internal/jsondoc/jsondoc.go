@@ -2,8 +2,8 @@
 // its place, as in "machines[3].gpu_slots[0].free_gpu_units".
 //
 // Accessors return a zero value at a fault and the document keeps the first
-// one, which lets a reader describe its format in straight-line code and ask
-// for Err once. Fields that nobody asks for are ignored.
+// one, which lets a reader describe its format in straight-line code.
+// Fields that nobody asks for are ignored.
 package jsondoc
 
 import (
@@ -26,8 +26,21 @@ type document struct {
 	fault error
 }
 
-// Read parses one JSON document, which may begin with a byte-order mark.
-func Read(from io.Reader) (*Value, error) {
+// Read parses one JSON document, which may begin with a byte-order mark, and
+// returns what read makes of it, or else its first fault.
+func Read[T any](from io.Reader, read func(root *Value) T) (T, error) {
+	var none T
+	root, err := parse(from)
+	if err != nil {
+		return none, err
+	}
+	if value := read(root); root.doc.fault == nil {
+		return value, nil
+	}
+	return none, root.doc.fault
+}
+
+func parse(from io.Reader) (*Value, error) {
 	decoded := transform.NewReader(from, unicode.BOMOverride(transform.Nop))
 	text, err := io.ReadAll(io.LimitReader(decoded, MaxBytes+1))
 	if err != nil {

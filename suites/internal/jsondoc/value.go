@@ -21,9 +21,6 @@ type Value struct {
 	doc     *document
 }
 
-// Err returns the first fault found anywhere in the document.
-func (v *Value) Err() error { return v.doc.fault }
-
 // Source returns the whole document as UTF-8, without a byte-order mark.
 func (v *Value) Source() []byte { return v.doc.text }
 
@@ -107,7 +104,7 @@ func List[T any](v *Value, limit int, read func(*Value) T) []T {
 	}
 	list := make([]T, 0, len(items))
 	for index, data := range items {
-		if v.Err() != nil {
+		if v.doc.fault != nil {
 			break
 		}
 		list = append(list, read(&Value{data: data, parent: v, index: index, doc: v.doc}))

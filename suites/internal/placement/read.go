@@ -16,20 +16,15 @@ const (
 
 // ReadConfig returns the workload types of a cluster_config.json.
 func ReadConfig(from io.Reader) ([]WorkloadType, error) {
-	root, err := jsondoc.Read(from)
-	if err != nil {
-		return nil, err
-	}
-	types := WorkloadTypesOf(root)
-	return types, root.Err()
+	return jsondoc.Read(from, WorkloadTypesOf)
 }
 
 // ReadObservation returns those fields of an observation that the shipped policies read.
 func ReadObservation(from io.Reader) (*Observation, error) {
-	root, err := jsondoc.Read(from)
-	if err != nil {
-		return nil, err
-	}
+	return jsondoc.Read(from, observationOf)
+}
+
+func observationOf(root *jsondoc.Value) *Observation {
 	observation := &Observation{
 		Machines: MachinesOf(root.Field("machines")),
 		Pending:  JobsOf(root.Field("pending_jobs"), func(*jsondoc.Value) float64 { return 0 }),
@@ -39,7 +34,7 @@ func ReadObservation(from io.Reader) (*Observation, error) {
 			return RunningJob{MachineID: readID(v.Field("machine_id"))}
 		})
 	}
-	return observation, root.Err()
+	return observation
 }
 
 // ActionsOf reads a list of actions. It checks their form, not whether they are allowed.

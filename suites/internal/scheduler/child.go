@@ -94,18 +94,26 @@ func (c *child) reply(ctx context.Context) ([]placement.Action, time.Duration, e
 	if err := c.process.Receive(ctx, &text); err != nil {
 		return nil, 0, c.explainSilence(err)
 	}
-	reply, err := jsondoc.Read(bytes.NewReader(text))
+	got, err := jsondoc.Read(bytes.NewReader(text), answerOf)
 	if err != nil {
-		return nil, 0, fmt.Errorf("the policy's answer cannot be read: %w", err)
-	}
-	if failure := reply.Field("failure"); failure.Present() {
-		return nil, 0, fmt.Errorf("the policy %s", failure.Text())
-	}
-	actions, seconds := placement.ActionsOf(reply.Field("actions")), reply.Field("seconds").Number()
-	if err := reply.Err(); err != nil {
 		return nil, 0, fmt.Errorf("the policy returned an invalid action: %w", err)
 	}
-	return actions, time.Duration(seconds * float64(time.Second)), nil
+	return got.actions, got.took, got.failure
+}
+
+// answer is one reply of policy.py.
+type answer struct {
+	actions []placement.Action
+	took    time.Duration
+	failure error
+}
+
+func answerOf(reply *jsondoc.Value) answer {
+	if failure := reply.Field("failure"); failure.Present() {
+		return answer{failure: fmt.Errorf("the policy %s", failure.Text())}
+	}
+	seconds := reply.Field("seconds").Number()
+	return answer{actions: placement.ActionsOf(reply.Field("actions")), took: time.Duration(seconds * float64(time.Second))}
 }
 
 func (c *child) explainSilence(err error) error {

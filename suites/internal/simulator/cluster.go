@@ -31,10 +31,10 @@ func EmbeddedCluster() (*Cluster, error) { return ReadCluster(bytes.NewReader(em
 
 // ReadCluster reads workload_types, and machines in the form that they have in an observation.
 func ReadCluster(from io.Reader) (*Cluster, error) {
-	root, err := jsondoc.Read(from)
-	if err != nil {
-		return nil, err
-	}
+	return jsondoc.Read(from, clusterOf)
+}
+
+func clusterOf(root *jsondoc.Value) *Cluster {
 	cluster := &Cluster{Types: placement.WorkloadTypesOf(root), Config: root.Source()}
 	machines := root.Field("machines")
 	if machines.Present() {
@@ -45,7 +45,7 @@ func ReadCluster(from io.Reader) (*Cluster, error) {
 	if len(cluster.Machines) == 0 {
 		machines.Failf("there are none; list at least one")
 	}
-	return cluster, root.Err()
+	return cluster
 }
 
 // machinesFor gives each GPU type a few machines, each slot of which holds its largest requests.

@@ -23,10 +23,10 @@ const (
 
 // ReadJobs reads an array of pending jobs that each have a duration, or an object with one under "jobs".
 func ReadJobs(from io.Reader) ([]placement.Job, error) {
-	list, err := jsondoc.Read(from)
-	if err != nil {
-		return nil, err
-	}
+	return jsondoc.Read(from, jobsOf)
+}
+
+func jobsOf(list *jsondoc.Value) []placement.Job {
 	if _, wrapped := list.Raw().(map[string]any); wrapped {
 		list = list.Field("jobs")
 	}
@@ -41,7 +41,7 @@ func ReadJobs(from io.Reader) ([]placement.Job, error) {
 	if len(jobs) == 0 {
 		list.Failf("there are no jobs; list at least one")
 	}
-	return jobs, list.Err()
+	return jobs
 }
 
 // SeededJobs draws jobs from the workload types. They arrive a little faster
