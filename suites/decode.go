@@ -41,7 +41,7 @@ func decodeTable[T any](d *decoder, table *node, keys []key[T], into *T) {
 	for _, item := range table.Items {
 		if i := slices.IndexFunc(keys, func(k key[T]) bool { return k.name == item.Key }); i >= 0 {
 			keys[i].set(d, item, into)
-		} else {
+		} else if !d.flooded() {
 			d.fail(item, "unknown key %.60q; %s", item.Key, adviseKey(item.Key, keyNames(keys)))
 		}
 	}

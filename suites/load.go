@@ -17,7 +17,10 @@ import (
 	"github.com/npusmoke/npusmoke/suites/internal/tomltree"
 )
 
-const maxCatalogBytes = 16 << 20
+const (
+	maxCatalogBytes = 16 << 20
+	maxEntries      = 1_000_000 // lines and commas, which bound the size of the parsed tree
+)
 
 // Load reads and validates a catalog. Its error lists every problem as "file:line: cause".
 func Load(path string) (*Catalog, error) {
@@ -57,11 +60,14 @@ func parse(data []byte, origin, dir string) (*Catalog, error) {
 	}
 	// A script in a multi-line string must not reach bash with carriage returns.
 	text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
+	if bytes.Count(text, []byte("\n"))+bytes.Count(text, []byte(",")) > maxEntries {
+		return nil, fmt.Errorf("%s is over the limit of %d lines and commas; is it the right file?", origin, maxEntries)
+	}
 
-	root, faults := tomltree.Parse(text, "[[suite]]")
+	root, faults := tomltree.Parse(text, "[[suite]]", maxProblems+1)
 	d := &decoder{dir: dir, text: text, patterns: map[string]string{}}
 	for _, fault := range faults {
-		d.problems = append(d.problems, problem{fault.Offset, fault.Message})
+		d.failSyntax(fault)
 	}
 	catalog := &Catalog{Origin: origin, Dir: dir, Backend: "auto"}
 	decodeTable(d, root, catalogKeys, catalog)

@@ -3,9 +3,11 @@ package suites
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"regexp/syntax"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/npusmoke/npusmoke/suites/internal/tomltree"
 )
@@ -36,6 +38,8 @@ func patternFault(pattern string) string {
 		return `holds a backspace, which is what \b means in double quotes; use 'single quotes'`
 	case strings.ContainsAny(pattern, "\r\n"):
 		return "holds a line break, but patterns see one line at a time"
+	case pattern != "" && regexp.QuoteMeta(pattern) == pattern && utf8.ValidString(pattern):
+		return "" // plain text, as most are
 	}
 	parsed, err := syntax.Parse(pattern, syntax.Perl)
 	var invalid *syntax.Error

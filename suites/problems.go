@@ -9,9 +9,11 @@ import (
 	"strings"
 
 	"github.com/agnivade/levenshtein"
+
+	"github.com/npusmoke/npusmoke/suites/internal/tomltree"
 )
 
-// maxProblems keeps the answer short when the file is no catalog at all.
+// maxProblems keeps the answer short and quick when the file is no catalog at all.
 const maxProblems = 200
 
 type problem struct {
@@ -20,7 +22,21 @@ type problem struct {
 }
 
 func (d *decoder) fail(at *node, format string, args ...any) {
-	d.problems = append(d.problems, problem{at.Offset, fmt.Sprintf(format, args...)})
+	if !d.flooded() {
+		d.problems = append(d.problems, problem{at.Offset, fmt.Sprintf(format, args...)})
+	}
+}
+
+func (d *decoder) flooded() bool {
+	return len(d.problems) > maxProblems
+}
+
+func (d *decoder) failSyntax(fault tomltree.Fault) {
+	message := fault.Message
+	if start := d.line(fault.Start); start < d.line(fault.Offset) {
+		message += fmt.Sprintf(", in the value that starts on line %d", start)
+	}
+	d.fail(&node{Offset: fault.Offset}, "%s", message)
 }
 
 // line counts from the start of the file, so it is only called for what will be shown.
@@ -32,14 +48,13 @@ func (d *decoder) line(offset int) int {
 func (d *decoder) report(origin string) error {
 	slices.SortStableFunc(d.problems, func(a, b problem) int { return cmp.Compare(a.offset, b.offset) })
 	var lines []string
-	if len(d.problems) > 1 {
+	if d.flooded() {
+		lines = append(lines, fmt.Sprintf("the catalog has more than %d problems:", maxProblems))
+	} else if len(d.problems) > 1 {
 		lines = append(lines, fmt.Sprintf("the catalog has %d problems:", len(d.problems)))
 	}
 	for _, each := range d.problems[:min(len(d.problems), maxProblems)] {
 		lines = append(lines, fmt.Sprintf("%s:%d: %s", origin, d.line(each.offset), each.message))
-	}
-	if rest := len(d.problems) - maxProblems; rest > 0 {
-		lines = append(lines, fmt.Sprintf("and %d more", rest))
 	}
 	return errors.New(strings.Join(lines, "\n"))
 }

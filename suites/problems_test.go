@@ -86,8 +86,10 @@ var _ = Describe("A bad catalog", func() {
 		Entry(nil, "[[suite.metric]]\nname = 'm'\ntimeout = '1m'", "belongs right under [[suite]]"),
 		Entry(nil, `name = "b"`, `"name" is already defined`),
 		Entry(nil, `timeout = 5m`, "not valid TOML"),
-		Entry(nil, `markers = ["\d"]`, "not valid TOML"),
-		Entry(nil, "title = '\xb2\xe2'", "UTF-8"),
+		Entry(nil, `markers = ["\d"]`, "in 'single quotes'"),
+		Entry(nil, "tags = ['a'，'b']", "U+FF0C '，'; retype it"),
+		Entry(nil, "title =\u00a0'a'", "U+00A0; retype it"),
+		Entry(nil, "title = '\xb2\xe2'", "save the file as UTF-8"),
 	)
 
 	DescribeTable("has a bad setting for a built-in suite", func(keys, cause string) {
@@ -110,6 +112,8 @@ var _ = Describe("A bad catalog", func() {
 
 	DescribeTable("is bad as a whole", refused,
 		Entry(nil, "", 1, "no [[suite]]"),
+		Entry(nil, sound+"\n# why\ntitle = '''\nopen\nstill", 9, "in the value that starts on line 7"),
+		Entry(nil, "[[suite]]\ntags = ['a',\nid = 1", 3, "in the value that starts on line 2"),
 		Entry(nil, "backend = 'npu'\n"+sound, 1, "unknown backend"),
 		Entry(nil, "num_npus = 0\n"+sound, 1, "from 1 to 1024"),
 		Entry(nil, "cleanup.workers = ['']\n"+sound, 1, "is empty"),
@@ -132,9 +136,13 @@ var _ = Describe("A bad catalog", func() {
 			"c.toml:4: this suite has no name", HavePrefix("c.toml:5: retries")))
 	})
 
+	It("is refused unread if it has far too many entries", func() {
+		Expect(parseText(strings.Repeat("1,\n", 600_000))).Error().To(MatchError(ContainSubstring("over the limit of 1000000 lines and commas")))
+	})
+
 	It("has a flood of problems cut short", func() {
 		_, err := parseText(strings.Repeat(sound, 151))
-		Expect(strings.Split(err.Error(), "\n")).To(And(HaveLen(202), ContainElement("and 100 more")))
+		Expect(strings.Split(err.Error(), "\n")).To(And(HaveLen(201), ContainElement("the catalog has more than 200 problems:")))
 	})
 })
 
@@ -143,7 +151,7 @@ func FuzzParse(f *testing.F) {
 	NewWithT(f).Expect(err).NotTo(HaveOccurred())
 	f.Add(string(fixture))
 	f.Add(sound + "with.serve = [{a = 1}]\n[[suite]]\nx = '")
-	located := regexp.MustCompile(`^(c\.toml:[1-9]\d*: \PC.*|the catalog has \d+ problems:|and \d+ more)$`)
+	located := regexp.MustCompile(`^(c\.toml:[1-9]\d*: \PC.*|the catalog has (more than )?\d+ problems:)$`)
 	f.Fuzz(func(t *testing.T, text string) {
 		g := NewWithT(t)
 		catalog, err := parseText(text)

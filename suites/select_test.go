@@ -69,6 +69,8 @@ var _ = Describe("Shard", func() {
 		Entry(nil, []int{3, 3, 2, 2, 2}, 6, 6),
 		Entry(nil, []int{8, 7, 6, 5, 4}, 15, 15),
 		Entry(nil, []int{5, 5, 4, 4, 3, 3, 3}, 9, 9, 9),
+		Entry("no single trade helps", []int{12, 10, 7, 7, 4, 4}, 22, 22),
+		Entry("too many to search", append(slices.Repeat([]int{2}, 33), 3, 3), 36, 36),
 	)
 
 	It("counts a suite without an estimate as the median", func() {

@@ -15,8 +15,12 @@ func Shard(selected []Suite, k, n int) []Suite {
 	if k < 1 || k > n {
 		return nil
 	}
-	shares := deal(weigh(selected), n)
+	jobs := weigh(selected)
+	shares := deal(jobs, n)
 	even(shares)
+	if len(jobs) <= fewEnoughToSearch {
+		shares = search(jobs, shares)
+	}
 	mine := shares[k-1].jobs
 	slices.SortFunc(mine, func(a, b job) int { return cmp.Compare(a.position, b.position) })
 	suites := make([]Suite, len(mine))
@@ -60,12 +64,17 @@ func weigh(suites []Suite) []job {
 	return jobs
 }
 
-// deal gives each job, heaviest first, to the share with the least load.
-func deal(jobs []job, n int) []*share {
+func emptyShares(n int) []*share {
 	shares := make([]*share, n)
 	for i := range shares {
 		shares[i] = &share{}
 	}
+	return shares
+}
+
+// deal gives each job, heaviest first, to the share with the least load.
+func deal(jobs []job, n int) []*share {
+	shares := emptyShares(n)
 	queue := slices.Clone(shares) // lightest first
 	for _, next := range jobs {
 		lightest := queue[0]
@@ -81,7 +90,7 @@ func deal(jobs []job, n int) []*share {
 // Its effort is bounded by a count and not by the clock, which would differ between machines.
 func even(shares []*share) {
 	for effort := 1 << 21; effort > 0; {
-		fullest := slices.MaxFunc(shares, func(a, b *share) int { return cmp.Compare(a.load, b.load) })
+		fullest := fullestOf(shares)
 		var best trade
 		for _, other := range shares {
 			effort -= len(fullest.jobs) + len(other.jobs)
@@ -98,6 +107,41 @@ func even(shares []*share) {
 		}
 		best.with.add(given)
 	}
+}
+
+func fullestOf(shares []*share) *share {
+	return slices.MaxFunc(shares, func(a, b *share) int { return cmp.Compare(a.load, b.load) })
+}
+
+// fewEnoughToSearch is where trades alone can miss the best split by several percent.
+const fewEnoughToSearch = 32
+
+// search tries the splits that could beat the best one so far, again within a bounded effort.
+func search(jobs []job, best []*share) []*share {
+	bound, effort := fullestOf(best).load, 1<<17
+	loads, owners := make([]int64, len(best)), make([]int, len(jobs))
+	var place func(next int)
+	place = func(next int) {
+		if effort--; effort < 0 || slices.Max(loads) >= bound {
+			return
+		}
+		if next == len(jobs) {
+			bound, best = slices.Max(loads), emptyShares(len(best))
+			for i, owner := range owners {
+				best[owner].add(jobs[i])
+			}
+			return
+		}
+		for i, load := range loads {
+			if !slices.Contains(loads[:i], load) { // equal shares are interchangeable
+				loads[i], owners[next] = load+jobs[next].weight, i
+				place(next + 1)
+				loads[i] = load
+			}
+		}
+	}
+	place(0)
+	return best
 }
 
 // trade gives one job to another share, and takes one back unless take is past its last.

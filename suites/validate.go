@@ -22,6 +22,9 @@ func (d *decoder) suites(n *node) []Suite {
 	suites := make([]Suite, len(tables))
 	ids, names := make(map[int]*node, len(tables)), make(map[string]*node, len(tables))
 	for i, table := range tables {
+		if d.flooded() {
+			break
+		}
 		suite := &suites[i]
 		d.suite(table, suite)
 		if suite.ID >= 0 {
@@ -35,14 +38,10 @@ func (d *decoder) suites(n *node) []Suite {
 }
 
 func unique[T comparable](d *decoder, seen map[T]*node, value T, at *node) {
-	first, taken := seen[value]
-	switch {
-	case !taken:
+	if first, taken := seen[value]; !taken {
 		seen[value] = at
-	case len(d.problems) < maxProblems:
+	} else if !d.flooded() {
 		d.fail(at, "%s %#v is already used on line %d; choose another", at.Key, value, d.line(first.Offset))
-	default:
-		d.fail(at, "%s %#v is already used; choose another", at.Key, value)
 	}
 }
 

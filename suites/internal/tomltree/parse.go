@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2/unstable"
 )
@@ -11,6 +13,7 @@ import (
 // Fault is a breach of TOML's own rules.
 type Fault struct {
 	Offset  int
+	Start   int // of the statement, which is lines earlier if a quote or bracket was left open
 	Message string
 }
 
@@ -19,8 +22,9 @@ const maxDepth = 16
 
 // Parse reads a whole document. After a syntax error it goes on at the next line that
 // starts with resume, so that one slip does not hide the faults further down.
-func Parse(text []byte, resume string) (*Node, []Fault) {
-	b := builder{text: text, shared: string(text)}
+// It gives up after maxFaults.
+func Parse(text []byte, resume string, maxFaults int) (*Node, []Fault) {
+	b := builder{text: text, shared: string(text), maxFaults: maxFaults}
 	root := b.node(Table, "", 0)
 	for b.parse(root) {
 		b.base = b.faults[len(b.faults)-1].Offset
@@ -30,7 +34,7 @@ func Parse(text []byte, resume string) (*Node, []Fault) {
 		}
 		b.base += skip + 1
 	}
-	return root, b.faults
+	return root, b.faults[:min(len(b.faults), maxFaults)]
 }
 
 type builder struct {
@@ -39,18 +43,22 @@ type builder struct {
 	base   int    // where the parser started
 	parser unstable.Parser
 	spare  []Node
-	faults []Fault
+
+	faults    []Fault
+	maxFaults int
 }
 
 // parse adds the expressions from base on, and reports whether a syntax error stopped it.
 func (b *builder) parse(root *Node) (stopped bool) {
 	b.parser.Reset(b.text[b.base:])
-	current := root
-	for b.parser.NextExpression() {
+	current, done := root, -1 // done is on the last line that parsed
+	for len(b.faults) < b.maxFaults && b.parser.NextExpression() {
 		if expression := b.parser.Expression(); expression.Kind == unstable.KeyValue {
 			b.assign(current, expression)
+			done = b.base + int(expression.Raw.Offset+expression.Raw.Length)
 		} else {
 			current = b.open(root, expression)
+			done = b.base + int(expression.Child().Raw.Offset)
 		}
 	}
 	var syntax *unstable.ParserError
@@ -62,8 +70,34 @@ func (b *builder) parse(root *Node) (stopped bool) {
 	if len(syntax.Highlight) > 0 {
 		offset = min(offset, max(b.base, cap(b.text)-cap(syntax.Highlight)))
 	}
-	b.faults = append(b.faults, Fault{offset, "not valid TOML: " + syntax.Message})
+	b.faults = append(b.faults, Fault{offset, min(offset, b.statementAfter(done)), "not valid TOML: " + explain(syntax.Message, b.shared[offset:])})
 	return true
+}
+
+// explain adds the remedy for the commonest slips. The parser itself would name only a character's first byte.
+func explain(message, rest string) string {
+	switch r, size := utf8.DecodeRuneInString(rest); {
+	case size > 1:
+		return fmt.Sprintf("unexpected character %#U; retype it in plain ASCII, or put it in quotes", r)
+	case r == '\\':
+		return message + "; in 'single quotes' a backslash is taken as it is"
+	case strings.Contains(message, "UTF-8"):
+		return message + "; save the file as UTF-8"
+	default:
+		return message
+	}
+}
+
+// statementAfter finds the next line that is neither blank nor a comment. For -1 it starts at base.
+func (b *builder) statementAfter(done int) int {
+	at := max(done, b.base)
+	for line := range strings.Lines(b.shared[at:]) {
+		if content := strings.TrimSpace(line); at != done && content != "" && content[0] != '#' {
+			break
+		}
+		at += len(line)
+	}
+	return at
 }
 
 // open handles [a.b] and [[a.b]], and returns the table that the next keys go to.
@@ -112,7 +146,7 @@ func (b *builder) descend(table *Node, parts unstable.Iterator, by origin) (pare
 		}
 		switch next := table.Get(key); {
 		case depth == maxDepth:
-			b.faults = append(b.faults, Fault{offset, fmt.Sprintf("a key has more than %d parts", maxDepth)})
+			b.faults = append(b.faults, Fault{offset, offset, fmt.Sprintf("a key has more than %d parts", maxDepth)})
 			return nil, key, offset
 		case next == nil:
 			table = table.put(b.node(Table, key, offset))
@@ -193,5 +227,5 @@ func (b *builder) node(kind Kind, key string, offset int) *Node {
 }
 
 func (b *builder) redefined(key string, offset int) {
-	b.faults = append(b.faults, Fault{offset, fmt.Sprintf("%.60q is already defined above; keep one of the two", key)})
+	b.faults = append(b.faults, Fault{offset, offset, fmt.Sprintf("%.60q is already defined above; keep one of the two", key)})
 }

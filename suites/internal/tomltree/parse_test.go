@@ -26,7 +26,7 @@ func FuzzParse(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		g := NewWithT(t)
-		root, faults := Parse([]byte(text), "[[a]]")
+		root, faults := Parse([]byte(text), "[[a]]", 10)
 		for _, fault := range faults {
 			g.Expect(fault.Offset).To(And(BeNumerically(">=", 0), BeNumerically("<=", len(text))))
 		}
@@ -79,6 +79,6 @@ func plain(n *Node, judged *bool) (value any) {
 }
 
 func TestDeepKeyIsRefused(t *testing.T) {
-	_, faults := Parse([]byte(strings.Repeat("a.", 1000)+"a = 1"), "[[a]]")
+	_, faults := Parse([]byte(strings.Repeat("a.", 1000)+"a = 1"), "[[a]]", 10)
 	NewWithT(t).Expect(faults).To(ConsistOf(HaveField("Message", ContainSubstring("more than 16 parts"))))
 }
