@@ -43,6 +43,7 @@ func deviceFiles(sys system.System) []string {
 type vendor struct {
 	sys       system.System
 	smi, hccn *system.Tool
+	extra     *system.Tool // npu-smi again, so that optional queries that get stuck never bar the table
 
 	mutex  sync.Mutex
 	roster *roster // nil until a table has been read
@@ -52,9 +53,10 @@ type vendor struct {
 // New returns the reader of a host's NPUs.
 func New(sys system.System) accel.Vendor {
 	return &vendor{
-		sys:  sys,
-		smi:  &system.Tool{System: sys, Name: "npu-smi", Usual: usualFolders()},
-		hccn: &system.Tool{System: sys, Name: "hccn_tool", Usual: usualFolders()},
+		sys:   sys,
+		smi:   &system.Tool{System: sys, Name: "npu-smi", Usual: usualFolders()},
+		extra: &system.Tool{System: sys, Name: "npu-smi", Usual: usualFolders()},
+		hccn:  &system.Tool{System: sys, Name: "hccn_tool", Usual: usualFolders()},
 	}
 }
 
@@ -65,7 +67,7 @@ func (v *vendor) Chips(ctx context.Context) ([]accel.Chip, error) {
 	var asking sync.WaitGroup
 	if _, seated := v.state(); !seated {
 		asking.Go(func() {
-			if answer, err := v.smi.Ask(mapCtx, "info", "-m"); err == nil {
+			if answer, err := v.extra.Ask(mapCtx, "info", "-m"); err == nil {
 				mapped = parseMap(answer.Out)
 			}
 		})

@@ -2,6 +2,7 @@ package ascend
 
 import (
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/npusmoke/npusmoke/probes/internal/accel"
@@ -90,14 +91,17 @@ func (r *tableReader) chipRow(cells []string) {
 	r.next++
 }
 
-// opensChip tells a chip's first row from its second, which has a bus id or "NA" under
-// "Health", and at most a short number under "Name".
+// opensChip tells a chip's first row from its others, which have a bus id or the like under
+// "Health", and at most a short number under "Name". The name is blank if its query failed.
 func opensChip(values record) bool {
-	health, name := values["health"], values["name"]
-	if health == "" || health == "NA" {
-		return len(name) >= len("310")
+	switch health := values["health"]; {
+	case values.number("npu", "npuid") == none || strings.Contains(health, ":"):
+		return false
+	case len(values["name"]) >= len("310"):
+		return true
+	default:
+		return slices.Contains([]string{accel.HealthOK, accel.HealthWarning, accel.HealthAlarm, accel.HealthCritical, accel.HealthUnknown}, health)
 	}
-	return !strings.Contains(health, ":") && values.text("npu", "npuid") != ""
 }
 
 // closesChip tells a chip's second row from a stray line between bars.

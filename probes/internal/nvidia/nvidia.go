@@ -63,7 +63,7 @@ func (v *vendor) Chips(ctx context.Context) ([]accel.Chip, error) {
 }
 
 // gpus asks for every field that the driver knows. One unknown field fails a whole
-// query, so it is tried again without that field, or else with the basic ones alone.
+// query, so it is made again without the field named, or else with the basic ones alone.
 func (v *vendor) gpus(ctx context.Context) ([]gpu, error) {
 	v.mutex.Lock()
 	optional := slices.Clone(v.optional)
@@ -71,33 +71,33 @@ func (v *vendor) gpus(ctx context.Context) ([]gpu, error) {
 	for {
 		fields := append(basicFields(), optional...)
 		answer, err := v.smi.Ask(ctx, "--query-gpu="+strings.Join(fields, ","), format)
-		if err == nil {
-			return v.keep(parseGPUs(answer.Out, fields), optional, answer)
+		gpus := parseGPUs(answer.Out, fields)
+		switch {
+		case err == nil && len(gpus) > 0:
+			v.mutex.Lock()
+			v.last = gpus
+			v.mutex.Unlock()
+			return gpus, nil
+		case len(optional) == 0 || ctx.Err() != nil:
+			return nil, cmp.Or(err, fmt.Errorf("`nvidia-smi` lists no device: %s", cmp.Or(answer.Said(), "it printed nothing")))
 		}
-		if len(optional) == 0 || !strings.Contains(answer.Out+answer.Err, "valid field") {
-			return nil, err
-		}
-		optional = withoutRefused(optional, answer.Out+answer.Err)
+		optional = v.withoutRefused(optional, answer.Said())
 	}
 }
 
-func withoutRefused(fields []string, complaint string) []string {
+// withoutRefused drops for good the field that a complaint names. If it names none, no field is
+// left for this time only: a passing failure must not blind every later reading to health.
+func (v *vendor) withoutRefused(fields []string, complaint string) []string {
 	for i, field := range fields {
-		if strings.Contains(complaint, field) {
-			return slices.Delete(fields, i, i+1)
+		if strings.Contains(complaint, `"`+field+`"`) {
+			fields = slices.Delete(fields, i, i+1)
+			v.mutex.Lock()
+			defer v.mutex.Unlock()
+			v.optional = slices.Clone(fields)
+			return fields
 		}
 	}
 	return nil
-}
-
-func (v *vendor) keep(gpus []gpu, optional []string, answer system.Answer) ([]gpu, error) {
-	if len(gpus) == 0 {
-		return nil, fmt.Errorf("`nvidia-smi` lists no device: %s", cmp.Or(answer.Said(), "it printed nothing"))
-	}
-	v.mutex.Lock()
-	defer v.mutex.Unlock()
-	v.optional, v.last = optional, gpus
-	return gpus, nil
 }
 
 func (v *vendor) Faults(ctx context.Context, chips []accel.Address) map[int]accel.Faults {

@@ -5,7 +5,6 @@ package python
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -15,7 +14,9 @@ import (
 	"github.com/npusmoke/npusmoke/probes/internal/system"
 )
 
-const question = "import json,sys;print(json.dumps([sys.version.split()[0]]+sys.path))"
+// question frames its answers in NULs, since start-up hooks may print too. It imports
+// only sys, which no file in the current folder can replace.
+const question = `import sys;sys.stdout.write("\0".join(["",sys.version.split()[0]]+sys.path+[""]))`
 
 func packages() []string {
 	return []string{"torch", "torch_npu", "vllm", "vllm_ascend", "vllm_omni", "verl", "ray", "transformers"}
@@ -51,13 +52,9 @@ func Ask(ctx context.Context, sys system.System, name string) finding.Set {
 	path, sought := find(sys, name)
 	interpreter := system.Tool{System: sys, Name: cmp.Or(path, sought)}
 	answer, err := interpreter.Ask(ctx, "-c", question)
-	var told []string
-	if err == nil {
-		// Start-up hooks may print before the answer.
-		out := strings.TrimSpace(answer.Out)
-		if json.Unmarshal([]byte(out[strings.LastIndex(out, "\n")+1:]), &told) != nil || len(told) == 0 {
-			err = fmt.Errorf("%s did not tell its version: %s", system.Quote(path), answer.Said())
-		}
+	told := strings.Split(answer.Out, "\x00")[1:]
+	if err == nil && len(told) < 2 {
+		err = fmt.Errorf("%s did not tell its version: %s", system.Quote(path), answer.Said())
 	}
 	if err != nil {
 		found := Glance(sys, name)
@@ -65,7 +62,7 @@ func Ask(ctx context.Context, sys system.System, name string) finding.Set {
 		return found
 	}
 	version := system.Quote(told[0])
-	found := installed(told[1:])
+	found := installed(told[1 : len(told)-1])
 	found.Version("python", version)
 	var major, minor int
 	_, _ = fmt.Sscanf(version, "%d.%d", &major, &minor)

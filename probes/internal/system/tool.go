@@ -18,6 +18,7 @@ import (
 
 const (
 	maxOutput = 4 << 20 // the table of a full 16-chip host takes about 20 KiB
+	maxStuck  = 3
 	maxQuote  = 300
 	pipeWait  = 500 * time.Millisecond // for a descendant that left the group and holds the output
 	killWait  = 2 * time.Second        // for a process that is stuck in its driver
@@ -65,13 +66,18 @@ func (t *Tool) ask(ctx context.Context, args []string) (Answer, error) {
 		return Answer{}, ErrMissing
 	case ctx.Err() != nil:
 		return Answer{}, whyStopped(ctx)
-	case t.stuck.Load() > 0:
+	case t.stuck.Load() >= maxStuck:
 		// Asking again would only pile up processes that nothing can end.
-		return Answer{}, fmt.Errorf("%w, and an earlier call cannot be killed", ErrHung)
+		return Answer{}, fmt.Errorf("%w, and earlier calls cannot be killed", ErrHung)
 	}
+	return t.await(ctx, func(answer *Answer) error { return run(ctx, path, args, t.System.Env, answer) })
+}
+
+// await returns a call's result, or abandons a call that goes on well after ctx has ended.
+func (t *Tool) await(ctx context.Context, call func(*Answer) error) (Answer, error) {
 	var answer Answer
 	done := make(chan error, 1)
-	go func() { done <- run(ctx, path, args, t.System.Env, &answer) }()
+	go func() { done <- call(&answer) }()
 	select {
 	case err := <-done:
 		return answer, err

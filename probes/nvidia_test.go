@@ -1,0 +1,97 @@
+package probes_test
+
+import (
+	"context"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/npusmoke/npusmoke/probes"
+)
+
+// nvidiaSMI answers queries from a file for each GPU, with a line "field=value" for each field that it knows.
+const nvidiaSMI = `cd "$ROOT"
+case $1 in --query-compute-apps=*) cat apps; exit;; esac
+fields=$(echo "${1#*=}" | tr , ' ')
+for field in $fields; do
+	grep -q "^$field=" gpu/0 || { echo "Field \"$field\" is not a valid field to query."; exit 2; }
+done
+for gpu in $(ls -r gpu/*); do
+	awk -F= -v fields="$fields" '{v[$1]=$2} END {n=split(fields,f," "); for(i=1;i<=n;i++) printf "%s%s", v[f[i]], i<n?", ":"\n"}' $gpu
+done`
+
+const (
+	basicGPU = "index=0\nuuid=GPU-a0\nname=NVIDIA H100\nmemory.used=1\nmemory.total=81559\ntemperature.gpu=31\n"
+	newGPU   = basicGPU + "utilization.gpu=0\ndriver_version=570.86.15\nvbios_version=96.00.74\necc.errors.uncorrected.volatile.total=0\n" +
+		"remapped_rows.uncorrectable=0\nremapped_rows.pending=No\nremapped_rows.failure=No\ngpu_recovery_action=None\n"
+)
+
+func gpuMachine(first string) *machine {
+	m := newMachine()
+	m.program("bin/nvidia-smi", nvidiaSMI)
+	m.write("gpu/0", first)
+	return m
+}
+
+var _ = Describe("An NVIDIA host", func() {
+	It("lists its GPUs by index, with their holders", func() {
+		m := gpuMachine(newGPU)
+		m.write("gpu/1", newGPU+"index=1\nuuid=GPU-b1\nname=Odd, Name\nmemory.used=300\nutilization.gpu=[N/A]\n")
+		m.write("apps", "GPU-b1, 412, /opt/a,b/python, 290\nGPU-b1, [N/A], [Not Found], [N/A]\n")
+		snapshot := m.full()
+		Expect(each(snapshot.Devices, reading)).To(Equal([]string{
+			"0=0.0 NVIDIA H100 OK 1/81559 31C 0% [] usable", "1=1.0 Odd, Name OK 300/81559 31C 0% [412] busy",
+		}))
+		Expect(each(snapshot.Devices, key)).To(Equal([]string{"nvidia-GPU-a0", "nvidia-GPU-b1"}))
+		Expect(snapshot).To(And(HaveField("Backend", "nvidia"), find("driver", "ok", "570.86.15"), find("ecc", "ok", ""),
+			find("holders", "warn", "pid 412 (/opt/a,b/python), a hidden process")))
+	})
+
+	DescribeTable("judges a GPU",
+		func(field, health, why string) {
+			device := gpuMachine(newGPU + field).devices()[0]
+			Expect(device).To(And(HaveField("Health", health), HaveField("Usable", why == ""), HaveField("Why", ContainSubstring(why))))
+		},
+		Entry(nil, "remapped_rows.failure=Yes", "Critical", "remapped"),
+		Entry(nil, "gpu_recovery_action=Reboot", "Alarm", "Reboot"),
+		Entry(nil, "ecc.errors.uncorrected.volatile.total=2", "Alarm", "ECC"),
+		Entry(nil, "ecc.errors.uncorrected.volatile.total=[N/A]", "OK", ""),
+		Entry(nil, "remapped_rows.pending=1", "Warning", ""),
+		Entry(nil, "memory.used=20000", "OK", "busy"),
+		Entry(nil, "memory.used=[Insufficient Permissions]", "OK", "unreadable"),
+		Entry(nil, "memory.total=N/A", "OK", "unreadable"),
+	)
+
+	It("stops asking for the fields that its driver refuses, and keeps the others", func(ctx context.Context) {
+		m := gpuMachine(basicGPU + "ecc.errors.uncorrected.volatile.total=3\n")
+		prober := m.prober()
+		devices := devicesOf(prober)
+		m.write("calls", "")
+		Expect(prober.Faults(ctx, devices)).To(Equal(map[int]probes.Faults{0: {Uncorrectable: 3, CountsKnown: true}}))
+		Expect(m.calls()).To(HaveLen(1))
+	})
+
+	It("reads health again after a passing failure", func() {
+		m := gpuMachine(newGPU + "remapped_rows.failure=Yes")
+		m.program("bin/nvidia-smi", `case $1 in *remapped*) mkdir "$ROOT/failed" && exit 255;; esac`+"\n"+nvidiaSMI)
+		prober := m.prober()
+		Expect(devicesOf(prober)).To(HaveLen(1))
+		Expect(prober.Full(context.Background())).To(And(find("health", "fail", "Critical"), find("error-codes", "warn", "remapped_rows.failure")))
+	})
+
+	DescribeTable("with a broken tool fails and quotes it",
+		func(script, said string) {
+			m := newMachine()
+			m.program("bin/nvidia-smi", script)
+			Expect(m.quick()).To(And(HaveField("Backend", "nvidia"), find("devices", "fail", said)))
+		},
+		Entry(nil, "echo 'Failed to initialize NVML: Driver/library version mismatch'; exit 18", "version mismatch"),
+		Entry(nil, "echo 'No devices were found'", "No devices were found"),
+	)
+
+	It("warns of a visible device that it lacks", func() {
+		m := gpuMachine(newGPU)
+		m.options.Env = append(m.options.Env, "CUDA_VISIBLE_DEVICES=0,3")
+		Expect(m.quick()).To(find("variables", "warn", "device 3"))
+	})
+})
