@@ -2,7 +2,6 @@ package reports
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/fatih/color"
@@ -42,25 +41,15 @@ func (v *consoleView) showSummary() {
 }
 
 func (v *consoleView) showTable() {
-	groups := v.result.alikeSuites()
-	if all := len(groups); all > longestConsoleTable {
-		groups = slices.DeleteFunc(groups, func(group []*Suite) bool { return group[0].Outcome == Passed && len(group[0].Strays) == 0 })
-		if len(groups) < all {
-			v.screen.say(fmt.Sprintf("%s%7s  %s", v.outcomeWord(Passed), "", counted(all-len(groups), "suite")))
-		}
+	const widestSubject = 40
+	rows, width := v.result.summaryRows(longestConsoleTable), 0
+	for _, row := range rows {
+		width = min(max(width, runewidth.StringWidth(row.subject)), widestSubject)
 	}
-	width := 0
-	for _, group := range groups {
-		width = min(max(width, runewidth.StringWidth(groupSubject(group))), 40)
-	}
-	for _, group := range groups {
-		suite, subject, elapsed := group[0], groupSubject(group), "-"
-		if suite.Attempts > 0 {
-			elapsed = elapsedText(suite.Seconds)
+	for _, row := range rows {
+		if row.detail != "" {
+			row.subject = runewidth.FillRight(row.subject, width) + "  " + v.screen.faint(row.detail)
 		}
-		if detail := suite.outcomeDetail(); detail != "" {
-			subject = runewidth.FillRight(subject, width) + "  " + v.screen.faint(detail)
-		}
-		v.screen.say(fmt.Sprintf("%s%7s  %s", v.outcomeWord(suite.Outcome), elapsed, subject))
+		v.screen.say(fmt.Sprintf("%s%7s  %s", v.outcomeWord(row.outcome), row.elapsed, row.subject))
 	}
 }

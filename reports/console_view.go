@@ -147,7 +147,7 @@ func (v *consoleView) showSuiteEnd(end *SuiteEnd) {
 		detail = joinSet(", ", elapsedText(suite.Seconds), detail)
 	}
 	v.sayOfSuite(v.outcomeWord(suite.Outcome), suite, detail)
-	for _, line := range []string{prefixSet("peaks: ", suite.Peaks.peaksText()), prefixSet("metrics: ", suite.metricsText(6))} {
+	for _, line := range []string{prefixSet("peaks: ", suite.Peaks.peaksText()), prefixSet("metrics: ", suite.metricsText())} {
 		if line != "" {
 			v.screen.say("      " + v.screen.faint(line))
 		}

@@ -9,9 +9,9 @@ import (
 
 // How many lines of each kind a text report quotes. The rest are in result.json.
 const (
-	quotedLogLines  = 15
-	quotedProcesses = 20
-	quotedItems     = 10
+	quotedLogLines = 15
+	longListing    = 20
+	shortListing   = 10
 )
 
 func (l *factList) addDiagnosis(cause *Cause, blame *Blame) {
@@ -52,7 +52,7 @@ func (l *factList) addAttempts(suite *Suite) {
 			lines = append(lines, fmt.Sprintf("%s %s (%s)",
 				attempt.ordinalText(), joinSet(": ", attempt.Outcome.phrase(), attempt.Reason), attempt.Log))
 		}
-		l.add("attempts", "", firstLines(lines, quotedProcesses)...)
+		l.add("attempts", "", firstLines(lines, longListing)...)
 	}
 	for _, attempt := range suite.Details {
 		if attempt.Outcome != Tolerated && (suite.Outcome != Tolerated || several) {
@@ -86,10 +86,10 @@ func (l *factList) addLastSigns(attempt *Attempt) {
 			failed = append(failed, joinSet(": ", joinSet(".", test.Class, test.Name), message))
 		}
 	}
-	l.add("its tests", "", firstLines(failed, quotedItems)...)
+	l.add("its tests", "", firstLines(failed, shortListing)...)
 	l.add("last lines", "", attempt.Tail[max(0, len(attempt.Tail)-quotedLogLines):]...)
 	if len(attempt.Tree) > 0 {
-		l.add("processes", "running when it was stopped", firstLines(processTree(attempt.Tree), quotedProcesses)...)
+		l.add("processes", "running when it was stopped", firstLines(processTree(attempt.Tree), longListing)...)
 	}
 	l.add("peaks", attempt.Peaks.peaksText())
 }
@@ -108,7 +108,7 @@ func (l *factList) addLeftovers(suite *Suite) {
 	}
 	l.addProcesses("strays", "outlived the suite", suite.Strays)
 	l.addProcesses("survivors", "could not be ended and may still hold a device", survivors)
-	for _, note := range firstLines(notes, quotedItems) {
+	for _, note := range firstLines(notes, shortListing) {
 		l.add("note", note)
 	}
 }
@@ -121,7 +121,7 @@ func (l *factList) addProcesses(label, what string, processes []Process) {
 	for index, process := range processes {
 		lines[index] = process.listingText()
 	}
-	l.add(label, counted(len(processes), "process")+" "+what, firstLines(lines, quotedItems)...)
+	l.add(label, counted(len(processes), "process")+" "+what, firstLines(lines, shortListing)...)
 }
 
 func (p Process) listingText() string {
@@ -144,7 +144,7 @@ func processTree(processes []Process) []string {
 	var lines []string
 	var visit func(Process, int)
 	visit = func(process Process, depth int) {
-		lines = append(lines, strings.Repeat("  ", min(depth, quotedItems))+process.listingText())
+		lines = append(lines, strings.Repeat("  ", min(depth, shortListing))+process.listingText())
 		below := children[process.PID]
 		delete(children, process.PID) // a reused id must not make a loop
 		for _, child := range below {

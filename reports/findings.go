@@ -27,10 +27,7 @@ func (r *Result) suiteFindings() []suiteFinding {
 	var failures, others []suiteFinding
 	for _, group := range r.alikeSuites() {
 		suite := group[0]
-		finding := suiteFinding{outcome: suite.Outcome, subject: groupSubject(group), facts: r.suiteFacts(suite)}
-		if len(group) > 1 {
-			finding.facts = slices.DeleteFunc(finding.facts, func(fact suiteFact) bool { return fact.label == "rerun" })
-		}
+		finding := suiteFinding{outcome: suite.Outcome, subject: groupSubject(group), facts: r.suiteFacts(group...)}
 		if suite.Outcome.Red() {
 			failures = append(failures, finding)
 		} else if len(finding.facts) > 0 {
@@ -105,8 +102,10 @@ func (l *factList) add(label, text string, lines ...string) {
 }
 
 // suiteFacts is empty for a suite that was skipped, or that passed and left nothing to remark on.
-func (r *Result) suiteFacts(suite *Suite) []suiteFact {
+// Of a group of alike suites, the first stands for all.
+func (r *Result) suiteFacts(group ...*Suite) []suiteFact {
 	var facts factList
+	suite := group[0]
 	attempt := suite.shownAttempt()
 	if suite.Outcome != Passed && suite.Outcome != Skipped {
 		facts.add("reason", suite.Reason)
@@ -120,8 +119,12 @@ func (r *Result) suiteFacts(suite *Suite) []suiteFact {
 	if attempt != nil && attempt.Log != "" && (suite.Outcome.Red() || len(facts) > 0) {
 		facts.add("log", filepath.Join(r.Folder, attempt.Log))
 	}
-	if suite.Outcome.Red() && r.Rerun != "" {
-		facts.add("rerun", "", r.Rerun+" "+strconv.Itoa(suite.ID))
+	if suite.Outcome.Red() && r.Rerun != "" && len(group) <= longListing {
+		command := r.Rerun
+		for _, member := range group {
+			command += " " + strconv.Itoa(member.ID)
+		}
+		facts.add("rerun", "", command)
 	}
 	return facts
 }

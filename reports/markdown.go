@@ -15,7 +15,11 @@ const (
 	markdownRemarksBudget  = 50 << 10
 	markdownFindingsBudget = 500 << 10
 	markdownTableBudget    = 200 << 10
-	markdownChanges        = 40 // lines, each of at most longestText
+)
+
+const (
+	markdownRows    = 100 // above this, plain passes are only counted
+	markdownChanges = 40  // lines of the diff
 )
 
 // AppendStepSummary adds summary.md to the file that GITHUB_STEP_SUMMARY names.
@@ -67,16 +71,16 @@ func withinBudget(parts []string, budget int) string {
 }
 
 func (r *Result) markdownTable() []string {
-	rows := []string{"| Result | Suite | Time | Detail |\n| --- | --- | --: | --- |\n"}
-	for _, group := range r.alikeSuites() {
-		suite, elapsed := group[0], ""
-		if suite.Attempts > 0 {
-			elapsed = elapsedText(suite.Seconds)
+	lines := []string{"| Result | Suite | Time | Detail |\n| --- | --- | --: | --- |\n"}
+	for _, row := range r.summaryRows(markdownRows) {
+		word := row.outcome.word()
+		if row.outcome.Red() {
+			word = "**" + word + "**"
 		}
-		rows = append(rows, fmt.Sprintf("| %s | %s | %s | %s |\n",
-			suite.Outcome.word(), markdownText(groupSubject(group)), elapsed, markdownText(joinSet("; ", suite.outcomeDetail(), suite.metricsText(6)))))
+		lines = append(lines, fmt.Sprintf("| %s | %s | %s | %s |\n",
+			word, markdownText(row.subject), row.elapsed, markdownText(joinSet("; ", row.detail, row.metrics))))
 	}
-	return rows
+	return lines
 }
 
 func (f suiteFinding) markdown() string {

@@ -44,14 +44,14 @@ func appendPrintable(out, text []byte, keepColour bool) []byte {
 		switch {
 		case char == escapeByte:
 			size = escapeLength(text)
-			if keepColour && size > 2 && text[1] == '[' && text[size-1] == 'm' && text[2] != '>' {
+			if keepColour && size > 2 && text[1] == '[' && text[size-1] == 'm' && len(bytes.Trim(text[2:size-1], "0123456789;:")) == 0 {
 				out = append(out, text[:size]...)
 			}
 		case char == '\t':
 			out = append(out, '\t')
 		case char == '\n', char == '\r', char == '\u0085', char == '\u2028', char == '\u2029':
 			out = append(out, ' ')
-		case unicode.IsControl(char), unicode.Is(unicode.Bidi_Control, char):
+		case unicode.IsControl(char), unicode.Is(unicode.Bidi_Control, char), char == 0xfffe, char == 0xffff:
 		default:
 			out = utf8.AppendRune(out, char)
 		}

@@ -7,6 +7,34 @@ import (
 	"strings"
 )
 
+// summaryRow is a row of the table on the console or in summary.md: one suite, or several that are alike.
+type summaryRow struct {
+	outcome                           Outcome
+	subject, elapsed, detail, metrics string
+}
+
+// summaryRows counts the plain passes in a single row if there would be more than limit rows.
+func (r *Result) summaryRows(limit int) []summaryRow {
+	var rows []summaryRow
+	groups, plain := r.alikeSuites(), 0
+	for _, group := range groups {
+		suite := group[0]
+		if len(groups) > limit && suite.Outcome == Passed && len(suite.Strays) == 0 {
+			plain += len(group)
+			continue
+		}
+		row := summaryRow{suite.Outcome, groupSubject(group), "-", suite.outcomeDetail(), suite.metricsText()}
+		if suite.Attempts > 0 {
+			row.elapsed = elapsedText(suite.Seconds)
+		}
+		rows = append(rows, row)
+	}
+	if plain > 0 {
+		rows = slices.Insert(rows, 0, summaryRow{outcome: Passed, subject: counted(plain, "suite"), elapsed: "-"})
+	}
+	return rows
+}
+
 // outcomeDetail is what a row of a table says beyond PASS, FAIL or SKIP.
 func (s *Suite) outcomeDetail() string {
 	detail, phrase := printable(s.Reason), s.Outcome.phrase()
@@ -30,8 +58,9 @@ func (s *Suite) failureLine() string {
 	return printable(joinSet("; ", s.Reason, s.Cause.Category+": "+s.Cause.Text))
 }
 
-// metricsText is "grad_norm 0.31, loss 2.5", for about limit of them.
-func (s *Suite) metricsText(limit int) string {
+// metricsText is "grad_norm 0.31, loss 2.5", for the first few of them.
+func (s *Suite) metricsText() string {
+	const limit = 6
 	var parts []string
 	for _, name := range slices.Sorted(maps.Keys(s.Metrics)) {
 		parts = append(parts, name+" "+strconv.FormatFloat(float64(s.Metrics[name]), 'g', 6, 64))

@@ -44,14 +44,25 @@ func looksSecret(name, value string) bool {
 	case "PWD":
 		return len(words) > 1 // alone, it is the shell's current folder
 	}
-	return slices.ContainsFunc(words, func(word string) bool { return isSecretWord(word, value) })
+	for index, word := range words {
+		if isSecretWord(word) {
+			return true
+		}
+		if (word == "KEY" || strings.HasSuffix(word, "TOKEN")) && !isOfModel(words[max(index-1, 0)], value) {
+			return true
+		}
+	}
+	return false
 }
 
-func isSecretWord(word, value string) bool {
-	if word == "KEY" || strings.HasSuffix(word, "TOKEN") {
-		_, err := strconv.ParseUint(value, 10, 24)
-		return err != nil // a small number is a count or an id: MAX_TOKEN_LEN, EOS_TOKEN_ID
-	}
+// isOfModel tells the tokens of a tokenizer and the keys of a data set from those that grant access.
+func isOfModel(wordBefore, value string) bool {
+	_, err := strconv.ParseUint(value, 10, 20)
+	isCountOrID := err == nil && !slices.Contains([]string{"API", "ACCESS", "AUTH"}, wordBefore)
+	return isCountOrID || slices.Contains([]string{"BOS", "EOS", "PAD", "UNK", "STOP", "PROMPT", "RESPONSE", "IMAGE", "CACHE"}, wordBefore)
+}
+
+func isSecretWord(word string) bool {
 	return slices.ContainsFunc([]string{
 		"SECRET", "SECRETS", "PASSWORD", "PASSWORDS", "PASSWD", "PASSPHRASE", "CREDENTIAL", "CREDENTIALS", "CREDS",
 		"APIKEY", "ACCESSKEY", "SECRETKEY", "PRIVATEKEY", "AUTHORIZATION", "COOKIE", "WEBHOOK", "JWT",
@@ -62,22 +73,33 @@ func isSwitch(value string) bool {
 	return slices.Contains([]string{"", "0", "1", "true", "false", "yes", "no", "on", "off", "none"}, strings.ToLower(value))
 }
 
-// urlCredentials returns the password of each URL in the value, or the token that stands in place of a user.
+// urlCredentials returns, for each URL in the value, its password, a token that
+// stands in place of its user, and the secret-looking parameters of its query.
 func urlCredentials(value string) []string {
 	const shortestToken = 16 // "git" in ssh://git@host is none
 	var found []string
 	for _, rest := range strings.Split(value, "://")[1:] {
-		if end := strings.IndexAny(rest, "/ \t\n"); end >= 0 {
+		if end := strings.IndexFunc(rest, unicode.IsSpace); end >= 0 {
 			rest = rest[:end]
 		}
-		user, password, _ := strings.Cut(rest[:max(strings.LastIndexByte(rest, '@'), 0)], ":")
-		if len(user) >= shortestToken {
-			found = append(found, user)
+		// Not url.Parse: people write passwords with a bare "/", "#" or "@".
+		if user, password, _ := strings.Cut(rest[:max(strings.LastIndexByte(rest, '@'), 0)], ":"); !strings.Contains(user, "/") {
+			found = append(found, password)
+			if len(user) >= shortestToken {
+				found = append(found, user)
+			}
 		}
-		if decoded, err := url.PathUnescape(password); err == nil && password != "" {
+		_, query, _ := strings.Cut(rest, "?")
+		for parameter := range strings.SplitSeq(query, "&") {
+			if name, text, _ := strings.Cut(parameter, "="); looksSecret(name, text) {
+				found = append(found, text)
+			}
+		}
+	}
+	for _, credential := range found {
+		if decoded, err := url.PathUnescape(credential); err == nil {
 			found = append(found, decoded)
 		}
-		found = append(found, password)
 	}
 	return found
 }

@@ -22,6 +22,11 @@ func renderSummary(w io.Writer, r *Result) error {
 	count := r.tally()
 	fmt.Fprintf(&text, "%s\nPassed : %d\nFailed : %d\nSkipped: %d\n\n", summaryRule, count.passed, count.failed, count.skipped)
 	text.WriteString(r.remarksText())
+	for _, group := range r.alikeSuites() {
+		if group[0].Outcome == Skipped {
+			fmt.Fprintf(&text, "skipped: %s (%s)\n", groupSubject(group), group[0].outcomeDetail())
+		}
+	}
 	for _, finding := range r.suiteFindings() {
 		fmt.Fprintf(&text, "\n%s: %s\n%s", finding.outcome.phrase(), finding.subject, factsText(finding.facts, nil))
 	}
@@ -35,7 +40,7 @@ func renderSummary(w io.Writer, r *Result) error {
 // remarksText is the verdict and the remarks on the run, one a line.
 func (r *Result) remarksText() string {
 	var text strings.Builder
-	text.WriteString("Run " + r.Verdict() + "\n")
+	text.WriteString(r.Verdict() + "\n")
 	for _, remark := range r.remarks() {
 		text.WriteString(remark.label() + ": " + remark.Text + "\n")
 	}

@@ -19,16 +19,20 @@ type reportFile struct {
 	render func(io.Writer, *Result) error
 }
 
-// Write replaces every report in dir, each atomically. It tries them all even
-// if one fails, and result.json comes last, so that a script may wait for it.
-func (r *Result) Write(dir string) error {
-	files := []reportFile{
+func reportFiles() []reportFile {
+	return []reportFile{
 		{"summary.log", renderSummary},
 		{"junit.xml", renderJUnit},
 		{"summary.md", renderMarkdown},
 		{"report.html", renderPage},
 		{"result.json", renderJSON},
 	}
+}
+
+// Write replaces every report in dir, each atomically. It tries them all even
+// if one fails, and result.json comes last, so that a script may wait for it.
+func (r *Result) Write(dir string) error {
+	files := reportFiles()
 	drafts, failures := make([]string, len(files)), make([]error, len(files))
 	var rendering sync.WaitGroup
 	for index, file := range files {

@@ -32,7 +32,7 @@ The exit code is 0 once the reports are written, whatever the run's verdict.`,
 			if err := result.Write(args[0]); err != nil {
 				return exitError{code: reports.ExitUnfit, cause: err}
 			}
-			_, err = fmt.Fprintf(command.OutOrStdout(), "Run %s\nRebuilt the reports in %s\n", result.Verdict(), args[0])
+			_, err = fmt.Fprintf(command.OutOrStdout(), "%s\nRebuilt the reports in %s\n", result.Verdict(), args[0])
 			return err
 		},
 	}

@@ -1,0 +1,106 @@
+package reports
+
+import (
+	"bytes"
+	"html"
+	"regexp"
+	"strings"
+	"testing"
+	"unicode"
+	"unicode/utf8"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/extension"
+	goldmarkhtml "github.com/yuin/goldmark/renderer/html"
+)
+
+func renderedMarkdown(source string) string {
+	GinkgoHelper()
+	var page bytes.Buffer
+	converter := goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(goldmarkhtml.WithUnsafe()))
+	Expect(converter.Convert([]byte(source), &page)).To(Succeed())
+	return page.String()
+}
+
+// obeyedCommands reads a log as GitHub's runner does, and returns the lines that it would act on.
+func obeyedCommands(log string) (commands []string) {
+	GinkgoHelper()
+	token := ""
+	for _, line := range regexp.MustCompile(`\r\n|\r|\n`).Split(log, -1) {
+		switch line = strings.TrimSpace(line); {
+		case token != "":
+			if strings.HasPrefix(line, "::"+token+"::") || strings.Contains(line, "##["+token+"]") {
+				token = ""
+			}
+		case strings.HasPrefix(line, "::stop-commands::"):
+			token = strings.TrimPrefix(line, "::stop-commands::")
+		case strings.HasPrefix(line, "::") || strings.Contains(line, "##["):
+			commands = append(commands, line)
+		}
+	}
+	Expect(token).To(BeEmpty(), "commands were left switched off")
+	return commands
+}
+
+func actsOnTerminal(char rune) bool {
+	return char != '\n' && char != '\t' && (unicode.IsControl(char) || unicode.Is(unicode.Bidi_Control, char))
+}
+
+var _ = DescribeTableSubtree("text from a log or a catalog", func(text string) {
+	It("stays text in junit.xml", func() {
+		report := parsedJUnit(hostileNight(text).reported()["junit.xml"])
+		Expect(report.Tests).To(Equal(4))
+		Expect(report.Suites[0].Cases[0].Name).To(Equal(printable(text)))
+		Expect(report.Suites[0].Cases[0].Failure.Text).To(ContainSubstring(printable(text)))
+	})
+
+	It("stays text in summary.md", func() {
+		tags := func(page string) []string { return regexp.MustCompile(`<[^>]*>`).FindAllString(page, -1) }
+		page := renderedMarkdown(hostileNight(text).folded().markdown())
+		Expect(tags(page)).To(Equal(tags(renderedMarkdown(hostileNight("plain").folded().markdown()))))
+		Expect(html.UnescapeString(page)).To(ContainSubstring("<td>[0] " + printable(text) + "</td>"))
+	})
+
+	It("cannot steer a terminal", func() {
+		texts := hostileNight(text).reported()
+		for _, name := range []string{"console", "summary.log", "summary.md"} {
+			Expect(strings.ContainsFunc(texts[name], actsOnTerminal)).To(BeFalse(), name)
+			Expect(utf8.ValidString(texts[name])).To(BeTrue(), name)
+		}
+	})
+
+	It("is never a workflow command", func() {
+		GinkgoT().Setenv("GITHUB_ACTIONS", "true")
+		dir := GinkgoT().TempDir()
+		putText(dir, "test_0.log", text+"\n"+text)
+		commands := obeyedCommands(hostileNight(text).shown(ConsoleOptions{Dir: dir}))
+		Expect(commands).To(HaveExactElements(
+			HavePrefix("::group::Output of [0]"), "::endgroup::", HavePrefix("::group::Output of [1]"), "::endgroup::",
+			HavePrefix("::error title=npusmoke::FAILED"),
+			MatchRegexp(`^::error title=failed%3A \[0\][^:,]*::reason: `), MatchRegexp(`^::warning title=tolerated%3A \[1\][^:,]*::reason: `),
+		))
+	})
+},
+	Entry("markup", `<script>alert(1)</script> ]]> &amp; "q" <!-- x`),
+	Entry("Markdown", "| a \\| b | **c** _d_ ~~e~~ `f` [g](h) ![i](j) $k$ # l \\"),
+	Entry("fences", "```\n# out\n````````\n~~~"),
+	Entry("links", "see https://example.com/x, www.example.com or ci@example.com"),
+	Entry("escape sequences", "a\x1b[31m\x1b[2J\x1b]0;title\a\x1b]52;c;eA==\x1b\\\x1bc\u009b2J\x00\xff\b\u202e\uffffz"),
+	Entry("workflow commands", "::error::no\n::add-mask::x\r::endgroup::\n  ::stop-commands::mine\n##[error]no, %0A"),
+)
+
+func FuzzPrintable(f *testing.F) {
+	f.Add("a\x1b[1;31mb\x1b]8;;x\x1b\\c\x1b(B\xc2\x1b[")
+	f.Fuzz(func(t *testing.T, text string) {
+		clean := printable(text)
+		if !utf8.ValidString(clean) || strings.ContainsFunc(clean, actsOnTerminal) || strings.Contains(clean, "\n") {
+			t.Errorf("%q became %q", text, clean)
+		}
+		coloured := regexp.MustCompile("\x1b\\[[0-9;:]*m").ReplaceAll(appendPrintable(nil, []byte(text), true), nil)
+		if bytes.ContainsFunc(coloured, actsOnTerminal) {
+			t.Errorf("%q kept more than colours: %q", text, coloured)
+		}
+	})
+}

@@ -1,0 +1,144 @@
+package reports
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+)
+
+var _ = Describe("the journal", func() {
+	openText := func(text string) (*Result, error) {
+		dir := GinkgoT().TempDir()
+		putText(dir, journalName, text)
+		return Open(dir)
+	}
+	quietJournal := func() string { return textOf(filepath.Join(quietNight().journalled(), journalName)) }
+
+	It("opens as the fold of what was appended", func() {
+		opened, err := Open(eventfulNight().journalled())
+		Expect(err).NotTo(HaveOccurred())
+		want, err := json.Marshal(eventfulNight().folded())
+		Expect(err).NotTo(HaveOccurred())
+		Expect(json.Marshal(opened)).To(MatchJSON(want))
+	})
+
+	It("never overwrites another run's", func() {
+		Expect(CreateJournal(quietNight().journalled(), nil)).Error().To(MatchError(os.ErrExist))
+	})
+
+	It("returns the masked event when the disk is full", func() {
+		full, err := os.OpenFile("/dev/full", os.O_WRONLY, 0)
+		Expect(err).NotTo(HaveOccurred())
+		journal := &Journal{file: full, secrets: findSecrets([]string{"HF_TOKEN=made-up"})}
+		DeferCleanup(journal.Close)
+		event, err := journal.Append(Event{Noted: &Note{Text: "made-up"}})
+		Expect(err).To(MatchError(syscall.ENOSPC))
+		Expect(event.Noted.Text).To(Equal("***"))
+	})
+
+	It("starts a new line after a write that stopped half-way", func() {
+		dir := GinkgoT().TempDir()
+		journal, err := CreateJournal(dir, nil)
+		Expect(err).NotTo(HaveOccurred())
+		DeferCleanup(journal.Close)
+		Expect(journal.file.WriteString(`{"time":"20`)).Error().NotTo(HaveOccurred())
+		journal.torn = true
+		Expect(journal.Append(quietNight().events[0])).Error().NotTo(HaveOccurred())
+		Expect(Open(dir)).To(HaveField("Suites", HaveLen(1)))
+	})
+
+	It("is incomplete and red wherever it was cut", func() {
+		whole := strings.TrimSpace(quietJournal())
+		for length := range len(whole) {
+			result, err := foldJournal(strings.NewReader(whole[:length]))
+			Expect(err).NotTo(HaveOccurred())
+			Expect(result).To(And(HaveField("Complete", false), HaveField("ExitCode", ExitUnfit)), "cut at %d", length)
+		}
+	})
+
+	It("opens as an incomplete run when it is empty", func() {
+		Expect(openText("")).To(And(HaveField("Complete", false), HaveField("Schema", Schema), HaveField("Reason", ContainSubstring("no beginning"))))
+	})
+
+	DescribeTable("reads on past damage, and says so", func(damage string) {
+		first, rest, _ := strings.Cut(quietJournal(), "\n")
+		result, err := openText(first + "\n" + damage + "\n" + rest)
+		Expect(err).NotTo(HaveOccurred())
+		Expect(result.Suites).To(ConsistOf(HaveField("Outcome", Passed)))
+		Expect(result.Notes).To(ConsistOf(Note{Text: "1 line of events.jsonl could not be read", Warning: true}))
+	},
+		Entry("a torn line", `{"time":"2026-05-14T02:00:01Z","attem`),
+		Entry("binary", "\xff\xfe\x01"),
+		Entry("other JSON", `[1, 2]`),
+		Entry("no event", `{}`),
+		Entry("a second beginning", `{"time":"2026-05-14T02:00:01Z","run_started":{"schema":1}}`),
+		Entry("an unknown outcome", `{"time":"2026-05-14T02:00:01Z","suite_ended":{"id":0,"outcome":"fine"}}`),
+		Entry("an impossible duration", `{"time":"2026-05-14T02:00:01Z","attempt_ended":{"suite":0,"seconds":1e308}}`),
+	)
+
+	DescribeTable("sees no damage in", func(change func(string) string) {
+		Expect(openText(change(quietJournal()))).To(And(HaveField("ExitCode", ExitPassed), HaveField("Notes", BeEmpty())))
+	},
+		Entry("a copy made on Windows", func(text string) string { return "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n") }),
+		Entry("zeros left by a crash", func(text string) string { return text + "\x00\x00\x00" }),
+		Entry("an event that a later version adds", func(text string) string { return text + `{"time":"2026-05-14T02:00:09Z","new_kind":{}}` }),
+	)
+
+	DescribeTable("is not green once it has lost", func(line string) {
+		Expect(openText(strings.Replace(quietJournal(), line, "\x00", 1))).To(And(HaveField("Complete", false), HaveField("ExitCode", ExitUnfit)))
+	}, Entry("its beginning", "run_started"), Entry("a suite's end", "suite_ended"))
+
+	It("refuses a newer format, even one whose fields changed type", func() {
+		Expect(openText(`{"time":"2026-05-14T02:00:00Z","run_started":{"jobs":"many","schema":2}}`)).Error().
+			To(MatchError(And(ContainSubstring("format 2"), ContainSubstring("newer npusmoke"))))
+	})
+
+	It("refuses what is no run folder", func() {
+		dir := GinkgoT().TempDir()
+		putText(dir, "file", "")
+		for _, path := range []string{dir, filepath.Join(dir, "file"), filepath.Join(dir, "absent")} {
+			Expect(Open(path)).Error().To(MatchError(HavePrefix(path + " is not a run folder")))
+		}
+	})
+
+	It("does not wait for a named pipe", func() {
+		dir := GinkgoT().TempDir()
+		Expect(syscall.Mkfifo(filepath.Join(dir, journalName), 0o600)).To(Succeed())
+		Expect(Open(dir)).Error().To(MatchError(ContainSubstring("not a regular file")))
+	})
+})
+
+// FuzzOpen checks that whatever opens can be reported, and is green only if all of its suites are.
+func FuzzOpen(f *testing.F) {
+	for _, script := range []*runScript{quietNight(), eventfulNight()} {
+		var journal bytes.Buffer
+		for _, event := range script.events {
+			if err := json.NewEncoder(&journal).Encode(event); err != nil {
+				f.Fatal(err)
+			}
+		}
+		f.Add(journal.Bytes())
+	}
+	f.Fuzz(func(t *testing.T, journal []byte) {
+		result, err := foldJournal(bytes.NewReader(journal))
+		if err != nil {
+			return
+		}
+		if result.ExitCode == ExitPassed && (!result.Complete || result.tally().failed > 0) {
+			t.Errorf("green, though complete is %v and the tally %+v", result.Complete, result.tally())
+		}
+		for _, file := range reportFiles() {
+			if err := file.render(io.Discard, result); err != nil {
+				t.Errorf("%s: %v", file.name, err)
+			}
+		}
+	})
+}
