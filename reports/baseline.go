@@ -28,8 +28,9 @@ func (h *History) Duration(suiteName string, like Host) time.Duration {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
 	if h.durations == nil {
-		h.durations = map[suiteOnHardware]float64{}
-		for key, greens := range h.greenSuites() {
+		bySuite := h.greenSuites()
+		h.durations = make(map[suiteOnHardware]float64, len(bySuite))
+		for key, greens := range bySuite {
 			h.durations[key] = medianSeconds(greens)
 		}
 	}
@@ -69,6 +70,7 @@ func (h *History) greenValues(key suiteOnHardware, metric string, devices int) [
 }
 
 func (h *History) greenSuites() map[suiteOnHardware][]*suiteRecord {
+	h.readRecent()
 	if h.greens != nil {
 		return h.greens
 	}

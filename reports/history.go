@@ -13,20 +13,23 @@ import (
 )
 
 const (
-	// recentRuns is how many runs every run reads. They give its durations and trends.
+	// recentRuns is how many runs give a run its durations and trends.
 	recentRuns = 20
 	// deepRuns is how far a run looks back for a baseline or a green run that the recent ones lack,
 	// as after a long red spell or among the shards of many nights.
 	deepRuns = 500
 )
 
-// History is the past runs in a folder. It is safe for concurrent use.
+// History is the past runs in a folder. The zero value has none. It is safe for concurrent use.
 type History struct {
 	mutex   sync.Mutex
 	dir     string
 	runs    []*record // oldest first
 	damaged []Damaged
-	older   func() []runFolder // lists the runs to read if these do not suffice; nil if there are none
+	// lookBacks are the steps, in runs, by which the history has yet to be read from around runDir.
+	lookBacks []int
+	runDir    string
+	tried     map[string]bool // the folders that were read
 
 	greens    map[suiteOnHardware][]*suiteRecord // oldest first; built on demand, as is durations
 	durations map[suiteOnHardware]float64
@@ -52,29 +55,38 @@ func ReadHistory(dir string, newest int) (*History, error) {
 }
 
 // HistoryOf returns what a run in runDir learns from: the recent runs among its
-// siblings and in its own earlier/. What cannot be read is left out.
+// siblings and in its own earlier/. Nothing is read before it is needed, and
+// what cannot be read is left out.
 func HistoryOf(runDir string) *History {
-	runDir = filepath.Clean(runDir)
-	history := &History{dir: filepath.Join(runDir, "..")}
-	recent := runsAround(runDir, recentRuns)
-	history.read(recent)
-	if len(recent) == recentRuns {
-		history.older = func() []runFolder {
-			return slices.DeleteFunc(runsAround(runDir, deepRuns), func(folder runFolder) bool {
-				return slices.ContainsFunc(recent, func(known runFolder) bool { return known.path == folder.path })
-			})
-		}
+	return &History{
+		dir: filepath.Join(runDir, ".."), runDir: filepath.Clean(runDir),
+		lookBacks: []int{recentRuns, deepRuns}, tried: map[string]bool{},
 	}
-	return history
 }
 
-// deepen reads the older runs, and reports whether there were any left to read.
+// readRecent makes sure that the first step back has been taken.
+func (h *History) readRecent() {
+	if len(h.tried) == 0 {
+		h.deepen()
+	}
+}
+
+// deepen takes the next step back, and reports whether there was one.
 func (h *History) deepen() bool {
-	if h.older == nil {
+	if len(h.lookBacks) == 0 {
 		return false
 	}
-	h.read(h.older())
-	h.older = nil
+	folders := runsAround(h.runDir, h.lookBacks[0])
+	if len(folders) < h.lookBacks[0] {
+		h.lookBacks = nil // that is all of them
+	} else {
+		h.lookBacks = h.lookBacks[1:]
+	}
+	folders = slices.DeleteFunc(folders, func(folder runFolder) bool { return h.tried[folder.path] })
+	for _, folder := range folders {
+		h.tried[folder.path] = true
+	}
+	h.read(folders)
 	return true
 }
 

@@ -19,9 +19,10 @@ const (
 func (h *History) Compare(current *Result, red bool) *Past {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
-	if len(h.runs) == 0 && h.older == nil {
+	if !red && !slices.ContainsFunc(current.Suites, func(suite Suite) bool { return len(suite.Metrics) > 0 }) {
 		return nil
 	}
+	h.readRecent()
 	now := recordOf(current, current.Folder)
 	var past Past
 	if red {

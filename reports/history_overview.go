@@ -48,6 +48,7 @@ type SuiteHistory struct {
 func (h *History) Overview() *Overview {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
+	h.readRecent()
 	overview := &Overview{Folder: h.dir, Runs: []RunSummary{}, Suites: []SuiteHistory{}, Damaged: append([]Damaged{}, h.damaged...)}
 	slices.SortFunc(overview.Damaged, func(a, b Damaged) int { return strings.Compare(a.Folder, b.Folder) })
 	for _, run := range h.runs {

@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -74,7 +75,7 @@ func readRecord(dir string) (*record, error) {
 	if err == nil {
 		return run, nil
 	}
-	absent := errors.Is(err, fs.ErrNotExist) || errors.Is(err, errNotARun)
+	absent := errors.Is(err, fs.ErrNotExist)
 	if info, statErr := os.Stat(filepath.Join(dir, journalName)); statErr != nil || !info.Mode().IsRegular() {
 		if absent {
 			return nil, errNotARun
@@ -115,7 +116,7 @@ func readResultFile(dir string) (*record, error) {
 
 func decodeRecord(data []byte) (*record, error) {
 	var run record
-	err := json.Unmarshal(data, &run)
+	err := json.Unmarshal(withoutBulk(data), &run)
 	var syntax *json.SyntaxError
 	switch {
 	case errors.As(err, &syntax):
@@ -123,11 +124,33 @@ func decodeRecord(data []byte) (*record, error) {
 	case run.Schema > Schema:
 		return nil, fmt.Errorf("its format %d needs a newer npusmoke", run.Schema)
 	case run.Schema < 1 || (run.Suites == nil && err == nil):
-		return nil, errNotARun // another program's file of the same name
+		return nil, errors.New("npusmoke did not write it")
 	case err != nil:
 		return nil, err
 	}
 	return &run, nil
+}
+
+// withoutBulk empties the two members that make up most of a result.json and that
+// history never reads, since the decoder is slow even to skip them. It finds their
+// ends by renderJSON's indentation; a JSON string cannot hold a raw line feed.
+// A file in any other layout stays as it is.
+func withoutBulk(data []byte) []byte {
+	data = emptyBetween(data, "\n  \"past\": {\n", "\n  }")
+	return emptyBetween(data, "\n      \"attempt_details\": [\n", "\n      ]")
+}
+
+// emptyBetween works in place.
+func emptyBetween(data []byte, opening, closing string) []byte {
+	kept := data[:0]
+	for {
+		before, inside, _ := bytes.Cut(data, []byte(opening))
+		length := bytes.Index(inside, []byte(closing))
+		if length < 0 {
+			return append(kept, data...)
+		}
+		kept, data = append(append(kept, before...), opening...), inside[length:]
+	}
 }
 
 func readRegularFile(path string) ([]byte, time.Time, error) {

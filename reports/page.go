@@ -29,6 +29,7 @@ func renderPage(w io.Writer, r *Result) error {
 	p.putFacts()
 	p.putCaveats()
 	p.putFailureIndex(failures)
+	p.putChangesLink()
 	p.put("</header>\n<main>")
 	p.allow(560)
 	p.putFailures(failures)
@@ -119,7 +120,7 @@ func (p *page) putFacts() {
 		}
 	}
 	p.put(`<dl class="facts"><div><dt>Started<dd>$</div><div><dt>Took<dd>$</div>`,
-		p.Started.Format("2006-01-02 15:04:05 MST"), elapsedText(p.Seconds))
+		p.Started.Format("2006-01-02 15:04:05 -0700"), elapsedText(p.Seconds))
 	p.putIf(`<div><dt>Host<dd>$</div>`, clipBytes(p.Hostname, 80))
 	p.putIf(`<div><dt>Backend<dd>$</div>`, clipBytes(on, 80))
 	p.putIf(`<div><dt>Commit<dd>$</div>`, clipBytes(p.Commit, 60))

@@ -1,6 +1,10 @@
 package reports
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
 
 func (p *page) putTrends() {
 	if p.Past == nil {
@@ -20,7 +24,7 @@ func (p *page) putTrends() {
 func (p *page) putTrend(trend Trend) {
 	points := trend.Points[max(0, len(trend.Points)-maxTrendPoints):]
 	last := points[len(points)-1]
-	p.put("\n"+`<figure class="card"><figcaption><small>$</small>$</figcaption><p><big>$</big> <span class="dim">$</span></p>`,
+	p.put("\n"+`<figure class="card"><figcaption><small>$</small>$</figcaption><big>$</big><small>$</small>`,
 		clipBytes(trend.Suite, 100), clipBytes(trend.Metric, 100), shortNumber(last.Value), trend.againstMedian())
 	p.put(`<svg class="trend" role="img" aria-label="$ over $ runs">`, clipBytes(trend.Metric, 100), len(points))
 	heights := relativeHeights(points)
@@ -42,6 +46,22 @@ func (p *page) putTrend(trend Trend) {
 			class, x(index), y(index), point.Time.Format(minuteLayout), shortNumber(point.Value))
 	}
 	p.put(`</svg><div class="axis"><span>$</span><span>this run</span></div></figure>`, points[0].Time.Format("Jan 2"))
+}
+
+// putChangesLink names the suspects that are not the suites' own doing.
+func (p *page) putChangesLink() {
+	if p.Past == nil || p.Past.Diff == nil || len(p.Past.Diff.Changes) == 0 {
+		return
+	}
+	var suspects []string
+	for _, change := range p.Past.Diff.Changes {
+		if change.Suite == "" {
+			suspects = append(suspects, cmp.Or(change.Name, change.Kind))
+		}
+	}
+	p.put(`<p><a href="#changes">$ since the last green run</a>`, counted(len(p.Past.Diff.Changes)+p.Past.Diff.Omitted, "change"))
+	p.putIf(`, including: $`, clipBytes(strings.Join(suspects, ", "), 120))
+	p.put(`</p>`)
 }
 
 func (p *page) putChanges() {

@@ -61,7 +61,8 @@ func (p *page) timelineBars() []timelineBar {
 	for _, suite := range p.suitesWhere(func(s *Suite) bool { return len(s.Details) > 0 }) {
 		for index := range suite.Details {
 			attempt := &suite.Details[index]
-			from := min(max(attempt.Started.Sub(p.Started).Seconds(), 0), p.Seconds)
+			// Round(0) drops the monotonic clock, which a page rebuilt from the journal cannot have.
+			from := min(max(attempt.Started.Round(0).Sub(p.Started).Seconds(), 0), p.Seconds)
 			to := min(from+max(attempt.Seconds, 0), p.Seconds)
 			if attempt.Reason == cutShort {
 				to = p.Seconds

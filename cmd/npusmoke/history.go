@@ -33,13 +33,15 @@ DIR holds run folders, and defaults to ` + defaultHistoryDir + `.`,
 				dir = args[0]
 			}
 			history, err := reports.ReadHistory(dir, last)
-			if errors.Is(err, fs.ErrNotExist) {
-				return fmt.Errorf("there is no folder %q: name the one that holds your run folders", dir)
+			if errors.Is(err, fs.ErrNotExist) && len(args) == 0 { // nothing has run here yet
+				history, err = &reports.History{}, nil
 			}
 			if err != nil {
-				return err
+				return fmt.Errorf("%w (name the folder that holds your run folders)", err)
 			}
-			return printAnswer(command, history.Overview(), asJSON)
+			overview := history.Overview()
+			overview.Folder = dir
+			return printAnswer(command, overview, asJSON)
 		},
 	}
 	command.Flags().BoolVar(&asJSON, "json", false, "print JSON")

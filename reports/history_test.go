@@ -1,0 +1,162 @@
+package reports
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"syscall"
+	"testing"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+)
+
+var _ = Describe("Reading history", func() {
+	var dir string
+	BeforeEach(func() { dir = GinkgoT().TempDir() })
+
+	passing := func(day int) night { return nightOf(day, suiteThat("train", Passed)) }
+	overview := func(newest int) *Overview {
+		GinkgoHelper()
+		history, err := ReadHistory(dir, newest)
+		Expect(err).NotTo(HaveOccurred())
+		return history.Overview()
+	}
+	folders := func(overview *Overview) (names []string) {
+		for _, run := range overview.Runs {
+			name, _ := filepath.Rel(dir, run.Folder)
+			names = append(names, name)
+		}
+		return names
+	}
+	write := func(folder, name, content string) {
+		Expect(os.MkdirAll(filepath.Join(dir, folder), 0o755)).To(Succeed())
+		Expect(os.WriteFile(filepath.Join(dir, folder, name), []byte(content), 0o644)).To(Succeed())
+	}
+
+	It("orders runs by their start, and ignores links and what is no run", func() {
+		passing(2).saveTo(dir, "a")
+		passing(1).saveTo(dir, "b")
+		Expect(os.Symlink("a", filepath.Join(dir, "latest"))).To(Succeed())
+		write("cache", "notes.txt", "")
+		write(".", "notes.txt", "")
+		Expect(folders(overview(0))).To(Equal([]string{"b", "a"}))
+		Expect(overview(0).Damaged).To(BeEmpty())
+	})
+
+	It("reads a killed run from its journal", func() {
+		killed := passing(1)
+		killed.killed = true
+		killed.saveTo(dir, "killed")
+		Expect(overview(0).Runs).To(ConsistOf(And(HaveField("Complete", false), HaveField("ExitCode", ExitUnfit))))
+		Expect(overview(0).String()).To(ContainSubstring("0 green, 1 incomplete"))
+	})
+
+	It("counts the runs that a reused folder keeps, and not its artifacts", func() {
+		passing(1).saveTo(dir, "out", "earlier", "20260302_020000")
+		passing(2).saveTo(dir, "out")
+		passing(3).saveTo(dir, "out", "test_0")
+		Expect(folders(overview(0))).To(Equal([]string{"out/earlier/20260302_020000", "out"}))
+		dir = filepath.Join(dir, "out")
+		Expect(folders(overview(0))).To(Equal([]string{"earlier/20260302_020000", "."}))
+	})
+
+	It("reads only the newest, whatever their names", func() {
+		passing(1).saveTo(dir, "z")
+		passing(3).saveTo(dir, "20260304_020000")
+		passing(5).saveTo(dir, "20260306_020000")
+		passing(7).saveTo(dir, "a")
+		Expect(folders(overview(2))).To(Equal([]string{"20260306_020000", "a"}))
+	})
+
+	It("dates a result without a start by its folder's name", func() {
+		write("20260102_030405_2", "result.json", `{"schema": 1, "complete": true, "suites": []}`)
+		Expect(overview(0).Runs[0].Started.Format(minuteLayout)).To(Equal("2026-01-02 03:04"))
+	})
+
+	DescribeTable("names a damaged folder and reads the others",
+		func(name, content, why string) {
+			passing(1).saveTo(dir, "good")
+			write("bad", name, content)
+			Expect(folders(overview(0))).To(Equal([]string{"good"}))
+			Expect(overview(0).String()).To(MatchRegexp(`Damaged:\n.*/bad: .*` + why))
+		},
+		Entry("cut short", "result.json", `{"schema": 1, "sui`, "unexpected end"),
+		Entry("empty", "result.json", "", "unexpected end"),
+		Entry("of the wrong shape", "result.json", `{"schema": 1, "suites": 3}`, "cannot unmarshal"),
+		Entry("of another program", "result.json", `{"accuracy": 0.9}`, "did not write it"),
+		Entry("of a newer format", "result.json", `{"schema": 2, "suites": []}`, "newer npusmoke"),
+		Entry("with a journal of noise", journalName, "\x00\xff\n", "no beginning"),
+	)
+
+	It("does not wait for a named pipe", func() {
+		write("bad", "log", "")
+		Expect(syscall.Mkfifo(filepath.Join(dir, "bad", "result.json"), 0o644)).To(Succeed())
+		Expect(syscall.Mkfifo(filepath.Join(dir, "bad", journalName), 0o644)).To(Succeed())
+		Expect(overview(0).Damaged).To(ConsistOf(HaveField("Why", ContainSubstring("not a regular file"))))
+	})
+
+	It("lets the journal stand in for a damaged result.json, and says so", func() {
+		passing(1).saveTo(dir, "mended")
+		write("mended", "result.json", "{")
+		Expect(folders(overview(0))).To(Equal([]string{"mended"}))
+		Expect(overview(0).Damaged).To(ConsistOf(HaveField("Why", ContainSubstring("npusmoke report"))))
+	})
+
+	It("skips the bulk of result.json, and reads the same from any layout", func() {
+		var indented, compact bytes.Buffer
+		Expect(renderJSON(&indented, eventfulNight())).To(Succeed())
+		Expect(json.Compact(&compact, indented.Bytes())).To(Succeed())
+		Expect(string(withoutBulk(bytes.Clone(indented.Bytes())))).NotTo(Or(ContainSubstring(`"points"`), ContainSubstring(`"env"`)))
+		whole, err := decodeRecord(compact.Bytes())
+		Expect(err).NotTo(HaveOccurred())
+		Expect(decodeRecord(indented.Bytes())).To(Equal(whole))
+	})
+
+	It("gives each suite its rates, its durations and the start of its red spell", func() {
+		for day, outcome := range []Outcome{Failed, Passed, Flaky, Tolerated, Skipped, Passed, TimedOut, Canceled, Failed, Blocked} {
+			nightOf(day, suiteThat("train", outcome).taking(float64(10*day)), suiteThat("off", Skipped)).saveTo(dir, fmt.Sprint(day))
+		}
+		Expect(overview(0).Suites).To(ConsistOf(And(
+			HaveField("Runs", 8), HaveField("PassRate", 0.5), HaveField("FlakeRate", 0.125), HaveField("ToleratedRate", 0.125),
+			HaveField("MedianSeconds", 25.0), HaveField("RedSince.Folder", filepath.Join(dir, "6")), HaveField("RedRuns", 3),
+		)))
+		Expect(overview(0).String()).To(ContainSubstring("train  F.~a.T-FB  8     50%   12%    12%     25s     1m30s  2026-03-07 02:00 (3 runs)"))
+	})
+
+	It("draws trends, lines up wide names, and lets no name act on the terminal", func() {
+		for day, value := range []float64{100, 101, 100, 50} {
+			nightOf(day, suiteThat("训练", Passed).measuring("rate", value), suiteThat("a\x1b[2J\nb", Passed)).saveTo(dir, fmt.Sprint(day))
+		}
+		Expect(overview(0).String()).To(And(
+			ContainSubstring("\na b    ...."), ContainSubstring("\n训练   ...."), ContainSubstring("███▁   50    -50% from median 100"),
+		))
+	})
+
+	It("never rounds a rare outcome away", func() {
+		Expect([]string{rateText(0), rateText(0.001), rateText(0.999), rateText(1)}).To(Equal([]string{"0%", "<1%", ">99%", "100%"}))
+	})
+})
+
+func FuzzHistoryRecord(f *testing.F) {
+	var seed bytes.Buffer
+	nightMust(renderJSON(&seed, nightOf(1, suiteThat("train", Failed).measuring("loss", 2)).result()))
+	f.Add(seed.Bytes())
+	f.Add([]byte(`{"schema":1,"suites":[{"outcome":"passed","seconds":1e308,"metrics":{"a":"NaN","b":-1e308}},{}],"hosts":[{"chosen":[9]}]}`))
+	other := recordOf(nightOf(0, suiteThat("train", Passed).measuring("loss", 1)).result(), "other")
+	f.Fuzz(func(t *testing.T, data []byte) {
+		run, err := decodeRecord(bytes.Clone(data))
+		if err != nil {
+			return
+		}
+		overview := (&History{runs: []*record{other, run, run}}).Overview()
+		if text := overview.String() + diffRecords(other, run).String(); bytes.ContainsAny([]byte(text), "\x1b\r\x00") {
+			t.Errorf("a control character got through: %q", text)
+		}
+		if _, err := json.Marshal(overview); err != nil {
+			t.Error(err)
+		}
+	})
+}
