@@ -47,7 +47,8 @@ func (p *page) putChecks(checks []Check) {
 	tones := map[string]markup{"ok": "good", "warn": "warn", "fail": "bad"}
 	p.put(`<h4>Checks</h4><table class="checks">`)
 	left := putEach(p, checks, 100, func(check Check) {
-		p.put(`<tr><td><span class="badge $">$</span><th>$<td>$`, cmp.Or(tones[check.Status], "idle"), check.Status, check.Name, check.Detail)
+		p.put(`<tr><td><span class="badge $">$</span><th>$<td>$`, cmp.Or(tones[check.Status], "idle"),
+			clipBytes(check.Status, 10), check.Name, check.Detail)
 		p.putIf(`<small>Try: $</small>`, check.Remedy)
 	})
 	p.put(`</table>`)

@@ -88,7 +88,7 @@ func (p *page) putSuiteRow(suite *Suite) {
 	p.putIf(`$ `, attempt.Node)
 	p.put(`$<td>`, idRanges(suite.Devices))
 	if suite.Log != "" {
-		p.link(suite.Log, suite.Log)
+		p.link(suite.Log, clipBytes(suite.Log, 28))
 	}
 }
 
