@@ -76,7 +76,7 @@ func BenchmarkPage(b *testing.B) {
 			}
 		})
 	}
-	render("eventful", eventfulNight())
+	render("eventful", illustratedNight())
 	for _, count := range []int{1, 200, 20000} {
 		render(fmt.Sprint(count, "_suites"), manySuitesNight(count))
 	}

@@ -149,8 +149,8 @@ func manySuitesNight(count int) *Result {
 	return result
 }
 
-// eventfulNight has something for every section of the page.
-func eventfulNight() *Result {
+// illustratedNight has something for every section of the page.
+func illustratedNight() *Result {
 	result := nightOf(20,
 		suiteThat("rollout", Tolerated).taking(212).measuring("freed_mb", 41200),
 		suiteThat("flowgrpo", Failed).taking(341).measuring("actor/grad_norm", 0.3127),

@@ -107,7 +107,7 @@ var _ = Describe("Reading history", func() {
 
 	It("skips the bulk of result.json, and reads the same from any layout", func() {
 		var indented, compact bytes.Buffer
-		Expect(renderJSON(&indented, eventfulNight())).To(Succeed())
+		Expect(renderJSON(&indented, illustratedNight())).To(Succeed())
 		Expect(json.Compact(&compact, indented.Bytes())).To(Succeed())
 		Expect(string(withoutBulk(bytes.Clone(indented.Bytes())))).NotTo(Or(ContainSubstring(`"points"`), ContainSubstring(`"env"`)))
 		whole, err := decodeRecord(compact.Bytes())

@@ -69,7 +69,7 @@ var _ = Describe("The page in a browser", Ordered, ContinueOnFailure, func() {
 		},
 		Entry("1 suite", func() *Result { return manySuitesNight(1) }, "PASSED"),
 		Entry("200 suites", func() *Result { return manySuitesNight(200) }, "FAILED", "AssertionError"),
-		Entry("a red night", eventfulNight, "FAILED", "out of memory", "no output for 5m0s"),
+		Entry("a red night", illustratedNight, "FAILED", "out of memory", "no output for 5m0s"),
 		Entry("endless words", func() *Result { return nightSpoiledBy(strings.Repeat("W", 400)) }, "FAILED"),
 	)
 
@@ -102,7 +102,7 @@ var _ = Describe("The page in a browser", Ordered, ContinueOnFailure, func() {
 	})
 
 	It("follows the reader's colour scheme", func() {
-		show(eventfulNight(), 1280)
+		show(illustratedNight(), 1280)
 		for scheme, lightPaper := range map[string]bool{"light": true, "dark": false} {
 			features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}
 			Expect(chromedp.Call(browser, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features})).Error().NotTo(HaveOccurred())

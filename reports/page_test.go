@@ -45,7 +45,7 @@ func nightSpoiledBy(text string) *Result {
 			}
 		}
 	}
-	result := eventfulNight()
+	result := illustratedNight()
 	spoil(reflect.ValueOf(result))
 	result.Hosts[0].Versions[text], result.Suites[1].Metrics[text] = text, 1
 	return result
@@ -53,7 +53,7 @@ func nightSpoiledBy(text string) *Result {
 
 var _ = Describe("The page", func() {
 	It("tells a red night in the order in which it is read", func() {
-		rest := pageWords(eventfulNight())
+		rest := pageWords(illustratedNight())
 		for _, phrase := range []string{
 			"FAILED 2 of 5 suites failed", "4 changes since the last green run , including: commit, driver",
 			"device-oom, line 212, rank 1 RuntimeError: NPU out of memory", "Blame code", "Try Lower the batch size", "Log test_1.log",
