@@ -16,7 +16,9 @@ import (
 	"github.com/npusmoke/npusmoke/suites/internal/burnin"
 	"github.com/npusmoke/npusmoke/suites/internal/collective"
 	"github.com/npusmoke/npusmoke/suites/internal/flowgrpo"
+	"github.com/npusmoke/npusmoke/suites/internal/inference"
 	"github.com/npusmoke/npusmoke/suites/internal/python"
+	"github.com/npusmoke/npusmoke/suites/internal/rollout"
 	"github.com/npusmoke/npusmoke/suites/internal/settings"
 	"github.com/npusmoke/npusmoke/suites/internal/spec"
 )
@@ -58,7 +60,7 @@ func readSettings(name, withJSON string) (settings.Settings, error) {
 func declare(with settings.Settings) {
 	switch with := with.(type) {
 	case *settings.Rollout:
-		rolloutSpecs(with)
+		rollout.Specs(with)
 	case *settings.FlowGRPO:
 		flowgrpo.Specs(with)
 	case *settings.Collective:
@@ -66,7 +68,7 @@ func declare(with settings.Settings) {
 	case *settings.Burnin:
 		burnin.Specs(with)
 	case *settings.Inference:
-		inferenceSpecs(with)
+		inference.Specs(with)
 	case *settings.Scheduler:
 		schedulerSpecs(with)
 	}

@@ -1,0 +1,100 @@
+package engine
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+)
+
+const completionsRoute = "/v1/completions"
+
+// client is an Engine over any link.
+type client struct {
+	link
+	model string
+}
+
+func (c *client) Complete(ctx context.Context, prompts []string, maxTokens int) (Completion, error) {
+	request := map[string]any{"model": c.model, "prompt": prompts, "max_tokens": maxTokens, "temperature": 0}
+	if len(prompts) == 1 {
+		request["prompt"] = prompts[0] // some servers take no list
+	}
+	reply, err := c.call(ctx, http.MethodPost, completionsRoute, request)
+	if err != nil {
+		return Completion{}, err
+	}
+	return readCompletion(reply, len(prompts))
+}
+
+func readCompletion(body []byte, prompts int) (Completion, error) {
+	var reply struct {
+		Choices []struct {
+			Index *int
+			Text  string
+		}
+		Usage struct {
+			Tokens int `json:"completion_tokens"`
+		}
+	}
+	if err := json.Unmarshal(body, &reply); err != nil || len(reply.Choices) != prompts {
+		return Completion{}, unexpected(completionsRoute, fmt.Sprintf("JSON with %d choices", prompts), body)
+	}
+	texts, taken := make([]string, prompts), make([]bool, prompts)
+	for index, choice := range reply.Choices {
+		if choice.Index != nil {
+			index = *choice.Index
+		}
+		if index < 0 || index >= prompts || taken[index] {
+			return Completion{}, unexpected(completionsRoute, "one choice for each prompt's index", body)
+		}
+		texts[index], taken[index] = choice.Text, true
+	}
+	return Completion{Texts: texts, Tokens: max(0, reply.Usage.Tokens)}, nil
+}
+
+func (c *client) Sleep(ctx context.Context, level int) error {
+	return c.post(ctx, fmt.Sprint("/sleep?level=", level), nil)
+}
+
+func (c *client) Wake(ctx context.Context, parts ...string) error {
+	return c.post(ctx, strings.TrimSuffix("/wake_up?"+url.Values{"tags": parts}.Encode(), "?"), nil)
+}
+
+func (c *client) ReloadWeights(ctx context.Context) error {
+	return c.post(ctx, "/collective_rpc", map[string]string{"method": "reload_weights"})
+}
+
+func (c *client) Sleeping(ctx context.Context) (bool, error) {
+	body, err := c.call(ctx, http.MethodGet, "/is_sleeping", nil)
+	if err != nil {
+		return false, err
+	}
+	var reply struct {
+		Sleeping *bool `json:"is_sleeping"`
+	}
+	if err := json.Unmarshal(body, &reply); err != nil || reply.Sleeping == nil {
+		return false, unexpected("/is_sleeping", `{"is_sleeping": true or false}`, body)
+	}
+	return *reply.Sleeping, nil
+}
+
+func (c *client) post(ctx context.Context, route string, body any) error {
+	_, err := c.call(ctx, http.MethodPost, route, body)
+	return err
+}
+
+func unexpected(route, wanted string, body []byte) error {
+	return fmt.Errorf("%s should answer with %s, but said: %s", route, wanted, excerpt(body))
+}
+
+func excerpt(body []byte) string {
+	const longest = 300
+	if len(body) > longest {
+		body = append(body[:longest:longest], "..."...)
+	}
+	quoted := fmt.Sprintf("%q", strings.TrimSpace(string(body))) // for its escapes of control codes
+	return strings.ReplaceAll(quoted[1:len(quoted)-1], `\"`, `"`)
+}

@@ -1,0 +1,155 @@
+// Package inference is the built-in suite that answers a CSV of prompts within a time budget.
+package inference
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/npusmoke/npusmoke/suites/internal/engine"
+	"github.com/npusmoke/npusmoke/suites/internal/settings"
+	"github.com/npusmoke/npusmoke/suites/internal/spec"
+)
+
+// Specs declares the suite's checks.
+func Specs(with *settings.Inference) {
+	job := &job{with: with}
+
+	Describe("inference", Ordered, ContinueOnFailure, func() {
+		check := func(name string, reached func() bool, body func(SpecContext)) {
+			It(name, func(ctx SpecContext) {
+				if !reached() {
+					Skip("not reached")
+				}
+				body(ctx)
+			})
+		}
+		read := func() bool { return job.rows != nil }
+		loaded := func() bool { return job.engine != nil }
+		someAnswered := func() bool { return job.answered > 0 }
+		allAnswered := func() bool { return someAnswered() && job.answered == len(job.rows) }
+		AfterAll(func() {
+			if loaded() {
+				job.engine.Close()
+			}
+		})
+
+		It("the input is sound", job.checkInput)
+		check("the engine loads", read, job.checkLoads)
+		check("every row is answered within the budget", loaded, job.checkAnswers)
+		check("no answer is empty", someAnswered, job.checkNotEmpty)
+		check("answers are as expected", someAnswered, job.checkExpected)
+		check("greedy text repeats", allAnswered, job.checkRepeats)
+	})
+}
+
+func (j *job) checkInput() {
+	var err error
+	j.budget, err = readBudget(j.with)
+	spec.Must(err)
+	rows, origin, err := readRows(j.with)
+	spec.Must(err)
+	j.submission, err = createSubmission(filepath.Join(spec.Artifacts(), "submission.csv"), j.with.Verbatim)
+	spec.Must(err)
+	j.rows = rows
+	spec.Metric("inference/rows", float64(len(rows)))
+	spec.Measured("%d rows from %s", len(rows), origin)
+}
+
+// withinBudget ends while there is still some of the budget left.
+func (j *job) withinBudget(ctx context.Context, left time.Duration) (context.Context, context.CancelFunc) {
+	cause := fmt.Errorf("the budget of %s ran out; raise budget or IOL_BUDGET_S if the engine is only slow", j.budget)
+	return context.WithDeadlineCause(ctx, j.deadline.Add(-left), cause)
+}
+
+func (j *job) checkLoads(ctx SpecContext) {
+	meter, _ := engine.NewMeter(ctx, &j.with.Engine) // only for the note below
+	began := time.Now()
+	j.deadline = began.Add(j.budget)
+	loading, cancel := j.withinBudget(ctx, reserve(j.budget))
+	defer cancel()
+	var err error
+	j.engine, err = engine.Start(loading, &j.with.Engine, engine.ToAnswer)
+	spec.Must(err)
+	spec.Metric("inference/load_s", time.Since(began).Seconds())
+	spec.Measured("%.1f s of a budget of %s", time.Since(began).Seconds(), j.budget)
+	if meter == nil {
+		return
+	}
+	if held, err := meter.Read(loading, j.engine); err == nil && held.Elsewhere() {
+		spec.Note("the engine holds only %d MiB on the suite's devices %v, so it may not have tested them", held.Total(), spec.Devices())
+	}
+}
+
+func (j *job) checkAnswers(ctx SpecContext) {
+	answering, cancel := j.withinBudget(ctx, reserve(j.budget))
+	defer cancel()
+	began := time.Now()
+	stopped := j.answerAll(answering)
+	j.reportSpeed(time.Since(began))
+	spec.Must(j.submission.finish(j.rows))
+
+	tally := fmt.Sprintf("%d of %d rows are in submission.csv", j.answered, len(j.rows))
+	if refused := j.rowsThat(func(r *row) bool { return r.failure != nil }); len(refused) > 0 {
+		Fail(fmt.Sprintf("%s; %s: %v", tally, refused[0], refused[0].failure))
+	}
+	if stopped != nil {
+		spec.Must(fmt.Errorf("%s; %w", tally, stopped))
+	}
+}
+
+func (j *job) checkNotEmpty(SpecContext) {
+	if empty := j.rowsThat(func(r *row) bool { return r.answered && strings.TrimSpace(r.answer) == "" }); len(empty) > 0 {
+		Fail(fmt.Sprintf("%d of %d answers are empty, the first for %s", len(empty), j.answered, empty[0]))
+	}
+}
+
+func (j *job) checkExpected(SpecContext) {
+	graded := func(r *row) bool { return r.answered && r.expected != "" }
+	count := len(j.rowsThat(graded))
+	if count == 0 {
+		Skip("no answered row has an expected value")
+	}
+	wrong := j.rowsThat(func(r *row) bool { return graded(r) && !j.matches(r) })
+	accuracy := float64(count-len(wrong)) / float64(count)
+	spec.Metric("inference/accuracy", accuracy)
+	spec.Measured("%d of %d", count-len(wrong), count)
+	Expect(accuracy).To(BeNumerically(">=", j.with.MinAccuracy), func() string {
+		return fmt.Sprintf("%d of %d answers are wrong; %s gave %.100q, not %.100q", len(wrong), count, wrong[0], wrong[0].answer, wrong[0].expected)
+	})
+}
+
+func (j *job) matches(r *row) bool {
+	if j.with.Match == "contains" {
+		return strings.Contains(r.answer, r.expected)
+	}
+	return strings.TrimSpace(r.answer) == r.expected
+}
+
+// checkRepeats compares like with like. A real engine rounds differently in another
+// batch, and on a hit in its prefix cache, so the answers on file are no reference.
+func (j *job) checkRepeats(ctx SpecContext) {
+	finishing, cancel := j.withinBudget(ctx, 0)
+	defer cancel()
+	ask := func(r *row, maxTokens int) string {
+		completion, err := j.engine.Complete(finishing, []string{r.prompt}, maxTokens)
+		spec.Must(err)
+		return completion.Texts[0]
+	}
+	const rows, tokens = 3, 64 // few enough for the end of the budget
+	sample, length := j.rows[:min(rows, len(j.rows))], min(tokens, j.with.MaxTokens)
+	for _, r := range sample {
+		ask(r, 1) // into the prefix cache
+		first, second := ask(r, length), ask(r, length)
+		Expect(second).To(Equal(first), "%s, asked alone twice, gave %.100q and then %.100q", r, first, second)
+		if !strings.HasPrefix(r.answer, strings.TrimRight(first, "\uFFFD")) {
+			spec.Note("%s has another answer alone than among other requests; rounding that varies with the batch can do that", r)
+		}
+	}
+	spec.Measured("%d rows, each asked alone twice", len(sample))
+}

@@ -1,0 +1,98 @@
+package inference
+
+import (
+	"cmp"
+	_ "embed"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/npusmoke/npusmoke/suites/internal/settings"
+	"github.com/npusmoke/npusmoke/suites/internal/sheet"
+)
+
+//go:embed prompts.csv
+var embeddedPrompts []byte
+
+// row is one question and what became of it.
+type row struct {
+	id, prompt, expected string
+	line                 int
+
+	answer   string
+	answered bool
+	failure  error // of the request that held it
+}
+
+func (r *row) String() string { return fmt.Sprintf("id %.40q (line %d)", r.id, r.line) }
+
+func readRows(with *settings.Inference) (rows []*row, origin string, err error) {
+	layouts := [][]string{{"id", "prompt"}, {"id", "context", "query"}}
+	var table *sheet.Table
+	if origin = cmp.Or(with.Input, os.Getenv("IOL_TEST_CSV")); origin == "" {
+		origin = "the embedded prompts"
+		table, err = sheet.Parse(origin, embeddedPrompts, layouts...)
+	} else {
+		if rest, found := strings.CutPrefix(origin, "~/"); found {
+			origin = filepath.Join(os.Getenv("HOME"), rest)
+		}
+		table, err = sheet.Read(origin, layouts...)
+	}
+	if err != nil {
+		return nil, "", err
+	}
+	if len(table.Rows) == 0 {
+		return nil, "", fmt.Errorf("%s has a header and no rows; add at least one question", origin)
+	}
+	rows, err = questions(table)
+	return rows, origin, err
+}
+
+func questions(table *sheet.Table) ([]*row, error) {
+	rows := make([]*row, len(table.Rows))
+	lines := make(map[string]int, len(rows))
+	for i, record := range table.Rows {
+		next := &row{id: record.Get("id"), prompt: promptOf(record), expected: record.Get("expected"), line: record.Line}
+		switch first, taken := lines[next.id]; {
+		case next.id == "":
+			return nil, record.Errorf("the id is empty; give the row one, or remove it")
+		case taken:
+			return nil, record.Errorf("duplicate id %.40q, first on line %d; give each row its own", next.id, first)
+		case next.prompt == "":
+			return nil, record.Errorf("id %.40q asks nothing; fill in its prompt or query, or remove it", next.id)
+		}
+		rows[i], lines[next.id] = next, record.Line
+	}
+	return rows, nil
+}
+
+func promptOf(record sheet.Row) string {
+	if record.Get("prompt") != "" {
+		return record.Raw("prompt")
+	}
+	var parts []string
+	for _, column := range []string{"context", "query"} {
+		if record.Get(column) != "" {
+			parts = append(parts, record.Raw(column))
+		}
+	}
+	return strings.Join(parts, "\n\n")
+}
+
+func readBudget(with *settings.Inference) (time.Duration, error) {
+	if with.Budget != 0 {
+		return time.Duration(with.Budget), nil
+	}
+	const year = 365 * 24 * 3600
+	text := cmp.Or(strings.TrimSpace(os.Getenv("IOL_BUDGET_S")), "1200")
+	if seconds, err := strconv.ParseFloat(text, 64); err == nil && seconds > 0 && seconds <= year {
+		return time.Duration(seconds * float64(time.Second)), nil
+	}
+	return 0, fmt.Errorf("IOL_BUDGET_S is %.40q; give a positive number of seconds, such as 1200, up to a year", text)
+}
+
+// reserve is the end of the budget that is kept for finishing.
+func reserve(budget time.Duration) time.Duration { return min(time.Minute, budget/20) }
