@@ -73,7 +73,7 @@ func likelyRuns(dir string, names []string, self string, limit int) []runFolder 
 		}
 	}
 	if limit > 0 {
-		slices.Sort(dated)
+		slices.SortFunc(dated, compareStamped)
 		dated, undated = dated[max(0, len(dated)-limit):], mostPromising(undated, self, max(limit, maxProbes))
 	}
 	folders := make([]runFolder, 0, len(dated))
@@ -92,7 +92,7 @@ func mostPromising(names []string, self string, limit int) []string {
 	if len(names) <= limit {
 		return names
 	}
-	stem := self[:max(strings.IndexAny(self+"0", "0123456789"), 0)]
+	stem := self[:strings.IndexAny(self+"0", "0123456789")] // what comes before its number
 	var alike, others []string
 	for _, name := range names {
 		if strings.HasPrefix(name, stem) {
@@ -107,6 +107,11 @@ func mostPromising(names []string, self string, limit int) []string {
 		alike = append(others, alike...)
 	}
 	return alike[len(alike)-limit:]
+}
+
+// compareStamped orders the runs of one second by their suffixes.
+func compareStamped(a, b string) int {
+	return cmp.Or(strings.Compare(a[:len(stampLayout)], b[:len(stampLayout)]), compareNumbered(a, b))
 }
 
 // compareNumbered puts build-9 before build-10.

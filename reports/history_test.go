@@ -71,6 +71,12 @@ var _ = Describe("Reading history", func() {
 		Expect(folders(overview(2))).To(Equal([]string{"20260306_020000", "a"}))
 	})
 
+	It("tells the newest of many runs in one second", func() {
+		passing(1).saveTo(dir, "20260304_020000_9")
+		passing(2).saveTo(dir, "20260304_020000_10")
+		Expect(folders(overview(1))).To(Equal([]string{"20260304_020000_10"}))
+	})
+
 	It("dates a result without a start by its folder's name", func() {
 		write("20260102_030405_2", "result.json", `{"schema": 1, "complete": true, "suites": []}`)
 		Expect(overview(0).Runs[0].Started.Format(minuteLayout)).To(Equal("2026-01-02 03:04"))

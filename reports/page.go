@@ -153,7 +153,13 @@ func (p *page) putNotes() {
 	}
 	p.heading("notes", "Notes")
 	p.put(`<ul class="card notes">`)
-	left := putEach(p, p.Notes, 50, func(note Note) {
+	seen := map[Note]bool{}
+	distinct := slices.DeleteFunc(slices.Clone(p.Notes), func(note Note) bool {
+		repeated := seen[note]
+		seen[note] = true
+		return repeated
+	})
+	left := putEach(p, distinct, 50, func(note Note) {
 		p.put(`<li>`)
 		if note.Warning {
 			p.put(`<span class="badge warn">warning</span> `)
