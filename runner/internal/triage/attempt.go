@@ -46,7 +46,7 @@ func explains(deeper, found *finding) bool {
 	if found.rank < failure || found.rule.Wraps {
 		return deeper.rank >= failure || found.rank < symptom
 	}
-	return deeper.rank == own || deeper.rank == cause && (deeper.lasts() || found.rule.category == "collective")
+	return deeper.rank == own || deeper.rank == cause && (deeper.rule.lasts() || found.rule.category == "collective")
 }
 
 // readCANN returns the strongest finding in a folder of CANN's logs, and of equals the earliest.

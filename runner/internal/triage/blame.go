@@ -107,18 +107,22 @@ func (f Facts) warnings() string {
 	return "note the warning before it began: " + strings.Join(f.Warned, ", ")
 }
 
+// blameByRule has the rules that say more about whose fault it is than their category does.
+func blameByRule() map[string]reports.Blame {
+	hardware := reports.Blame{On: onDevice, Why: "only hardware reports this"}
+	links := reports.Blame{On: onEnvironment, Why: "the ranks could not set up their links"}
+	return map[string]reports.Blame{
+		"memory-ecc": hardware, "device-lost": hardware, "device-link": hardware,
+		"collective-network": links, "hccp-start": links,
+		"collective-mismatch": {On: onCode, Why: "the ranks disagree on what to do"},
+		"kernel-bad-address":  {On: onCode, Why: "a kernel was given a bad address or index, and no device was seen to get worse"},
+		"device-memory-taken": {On: onEnvironment, Why: "the memory was taken before the suite asked for it"},
+	}
+}
+
 func byCause(found *reports.Cause) (on, reading string) {
-	switch found.Rule {
-	case "memory-ecc", "device-lost", "device-link":
-		return onDevice, "only hardware reports this"
-	case "kernel-bad-address":
-		return onCode, "a kernel was given a bad address or index, and no device was seen to get worse"
-	case "device-memory-taken":
-		return onEnvironment, "the memory was taken before the suite asked for it"
-	case "collective-network", "hccp-start":
-		return onEnvironment, "the ranks could not set up their links"
-	case "collective-mismatch":
-		return onCode, "the ranks disagree on what to do"
+	if known, ok := blameByRule()[found.Rule]; ok {
+		return known.On, known.Why
 	}
 	switch found.Category {
 	case "assertion", "config", "numerics", "native-crash":
@@ -137,7 +141,7 @@ func byCause(found *reports.Cause) (on, reading string) {
 
 // byEnd goes by how the attempt ended, when the log names no cause.
 func (f Facts) byEnd() (on, reading string) {
-	const notExecutable, notFound, killed = 126, 127, 137
+	const notExecutable, notFound, killed, segfault = 126, 127, 137, 139
 	exit := 0
 	if f.ExitCode != nil {
 		exit = *f.ExitCode
@@ -149,6 +153,8 @@ func (f Facts) byEnd() (on, reading string) {
 		return onEnvironment, fmt.Sprintf("exit %d is the shell's for a program that it cannot find or run", exit)
 	case exit == killed:
 		return onUnknown, "something sent it SIGKILL, as the kernel does when memory runs out, and the log names no cause"
+	case exit == segfault:
+		return onCode, "it ended in a crash of native code, and no device was seen to get worse"
 	case f.Cause != nil && f.Cause.Rule == "programming-error":
 		return onCode, fmt.Sprintf("line %d is an exception of the kind that a mistake in the code raises", f.Cause.Line)
 	case f.RuleFailed && (exit == 0 || f.Cause == nil || f.Cause.Category == none):

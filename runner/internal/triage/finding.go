@@ -19,17 +19,18 @@ const (
 // finding is a line that a rule matched, with the lines around it. It is a plain
 // value, so a log in which every line is a finding allocates nothing.
 type finding struct {
-	rule *rule
-	rank rank // unranked if there is none
-	seen int  // its place among the lines that were read
-	open int  // up to which place a later line may give its reason
+	rule   *rule
+	rank   rank // unranked if there is none
+	seen   int  // its place among the lines that were read
+	raised bool // it is an exception
+	open   int  // up to which place a later line may give its reason
 
 	excerpt      [linesBefore + 1 + linesAfter]savedLine
 	before, size int // how many lines of the excerpt precede it, and how many there are
 }
 
 func (f *finding) set(found *rule, at int, log *recent) {
-	f.rule, f.rank, f.seen, f.open = found, found.Rank, log.seen, 0
+	f.rule, f.rank, f.seen, f.open, f.raised = found, found.Rank, log.seen, 0, false
 	if found.Wraps {
 		f.open = log.seen + wrappedLines
 	}
@@ -46,11 +47,6 @@ func (f *finding) follow(log *recent) {
 		log.save(&f.excerpt[f.size], 0, 0)
 		f.size++
 	}
-}
-
-// lasts is true of what no program shakes off by going on.
-func (f *finding) lasts() bool {
-	return f.rank != unranked && (f.rule.category == "device-fault" || f.rule.category == "host-oom")
 }
 
 func (f *finding) cause() reports.Cause {

@@ -33,7 +33,13 @@ func parseHeader(text []byte) header {
 			return parsed
 		}
 		size, level := headerField(head[parsed.size:])
+		if size == 0 && parsed.voice == plain && !parsed.indented {
+			size = foreignField(head[parsed.size:])
+		}
 		if size == 0 {
+			if parsed.voice == plain && hasPrefix(head[parsed.size:], "{'") {
+				parsed.voice = informed // a printed dict holds settings or metrics
+			}
 			return parsed
 		}
 		if level != plain && (level != informed || parsed.voice == plain) {
@@ -69,7 +75,7 @@ func headerField(text []byte) (int, voice) {
 	if size, level := levelField(word); size > 0 {
 		return size, level
 	}
-	if isPunctuation(word) || isPlace(word) || isTime(word) || namesLogger(text[len(word):]) {
+	if isPunctuation(word) || isPlace(word) || isTime(word) {
 		return len(word), plain
 	}
 	return 0, plain
@@ -113,8 +119,10 @@ func levelField(word []byte) (int, voice) {
 		return len(word), errored
 	case size == 0, len(rest) > 0 && rest[0] != ':':
 		return 0, plain
-	case len(rest) > 0 && (hasSuffix(name, "Warning") || string(name) == "warning"):
+	case len(rest) > 0 && hasSuffix(name, "Warning"):
 		return size + 1, warned
+	case len(rest) > 0 && spelledLevel(name) != plain:
+		return size + 1, spelledLevel(name)
 	}
 	level := levelOf(name, false)
 	if level == plain {
@@ -128,13 +136,15 @@ func levelField(word []byte) (int, voice) {
 
 // levelOf knows a level by its name, or by glog's letter before a date. Between brackets the letter is enough.
 func levelOf(word []byte, bracketed bool) voice {
-	if word[0] < 'C' || word[0] > 'W' {
-		return plain
+	if bracketed {
+		if level := spelledLevel(word); level != plain {
+			return level
+		}
 	}
 	switch string(word) {
 	case "DEBUG", "INFO", "EVENT", "TRACE":
 		return informed
-	case "WARN", "WARNING", "Warning":
+	case "WARN", "WARNING":
 		return warned
 	case "ERROR", "ERR", "FATAL", "CRITICAL":
 		return errored
@@ -153,6 +163,19 @@ func levelOf(word []byte, bracketed bool) voice {
 	return plain
 }
 
+// spelledLevel knows the names that are a level only between brackets or before a colon.
+func spelledLevel(word []byte) voice {
+	switch string(word) {
+	case "info", "debug":
+		return informed
+	case "warn", "warning", "Warning":
+		return warned
+	case "error", "Error", "fatal":
+		return errored
+	}
+	return plain
+}
+
 func isPunctuation(word []byte) bool {
 	switch string(word) {
 	case "-", "--", "|", ">>":
@@ -161,7 +184,7 @@ func isPunctuation(word []byte) bool {
 	return false
 }
 
-// isPlace knows "engine.py:390]", "worker.py:1718", "/lib/x.py:55:" and the "node1:" of pdsh.
+// isPlace knows "engine.py:390]", "worker.py:1718", "/lib/x.py:55:", loguru's "app:main:9" and the "node1:" of pdsh.
 func isPlace(word []byte) bool {
 	end := len(word)
 	closed := word[end-1] == ':' || word[end-1] == ']'
@@ -172,18 +195,45 @@ func isPlace(word []byte) bool {
 	for number > 0 && digits.has(word[number-1]) {
 		number--
 	}
-	return number < end && (closed && !bytes.Contains(word, []byte("::")) || hasSuffix(word[:number], ".py:"))
+	return number < end && (closed || hasSuffix(word[:number], ":") && bytes.ContainsAny(word[:number-1], ".:")) && !bytes.Contains(word, []byte("::"))
 }
 
 func isTime(word []byte) bool {
 	return digits.has(word[0]) && skip(word, 0, timestamp) == len(word)
 }
 
-// namesLogger reports whether a word is followed by a level, as in "mmengine - WARNING".
-func namesLogger(rest []byte) bool {
-	if !hasPrefix(rest, " - ") {
-		return false
+// foreignField measures the few words by which a logger, a container or a CI job is named. Only what follows them tells them from a message.
+func foreignField(text []byte) int {
+	const mostWords = 3
+	at := 0
+	for range mostWords {
+		word := firstWord(text[at:])
+		if !alphanumerics.has(word[0]) || word[len(word)-1] == ':' || string(word) == "E" {
+			return 0
+		}
+		end := at + len(word)
+		if at = skip(text, end, spaces); at == len(text) {
+			return 0
+		}
+		if followsName(text[at:]) {
+			return end
+		}
 	}
-	word := firstWord(rest[3:])
-	return len(word) > 0 && levelOf(word, false) != plain
+	return 0
+}
+
+func followsName(rest []byte) bool {
+	switch rest[0] {
+	case '|':
+		return true
+	case '(':
+		size, _ := headerField(rest)
+		return size > 0
+	case '-':
+		word := firstWord(rest[skip(rest, 1, spaces):])
+		return len(word) > 0 && levelOf(word, false) != plain
+	case '2':
+		return len(rest) > len("2026-01-05T") && rest[4] == '-' && rest[10] == 'T'
+	}
+	return false
 }

@@ -32,8 +32,11 @@ func newPhrase(owner *rule, text string, code bool) phrase {
 	return phrase{rule: owner, head: []byte(text[:plain]), tail: text[plain:], anchored: anchored, code: code}
 }
 
-// saysMoreThan chooses between phrases of one rank in one line: one that names a category, and then the longer.
-func (p *phrase) saysMoreThan(other *phrase) bool {
+// beats chooses between two phrases in one line: the higher rank, then one that names a category, then the longer.
+func (p *phrase) beats(other *phrase) bool {
+	if other == nil || p.rule.Rank != other.rule.Rank {
+		return other == nil || p.rule.Rank > other.rule.Rank
+	}
 	if p.rule.vague() != other.rule.vague() {
 		return other.rule.vague()
 	}

@@ -12,25 +12,16 @@ const (
 	retold                  // warnings, durations and the output of tests that passed
 )
 
-// news is what a line of pytest's own says about the findings so far.
-type news int
-
-const (
-	noNews      news = iota
-	began            // a session starts, which cannot excuse what came before it
-	passed           // what happened since the last news was survived
-	failed           // it was not
-	showsOutput      // a failed test's output follows
-	heading          // some other section starts
-)
-
 type pytest struct {
 	section section
 }
 
 // banner follows the lines that pytest draws across the terminal, and its closing line under -q, which has no frame.
-func (p *pytest) banner(message []byte) news {
-	switch {
+func (p *pytest) banner(said *statement) news {
+	message := said.message()
+	switch count := skip(said.text, 0, digits); {
+	case count > 0 && hasPrefix(said.text[count:], " "):
+		return p.closing(said.text[count:])
 	case hasPrefix(message, "= "), hasPrefix(message, "=="):
 		return p.title(bytes.Trim(message, "= "))
 	case p.section == running || p.section == retold:
@@ -52,13 +43,16 @@ func (p *pytest) title(title []byte) news {
 		return began
 	case "FAILURES", "ERRORS":
 		p.section = listing
-		return failed
+		return someFailed
 	case "warnings summary", "PASSES", "XFAILURES", "XPASSES":
 		p.section = retold
 		return heading
 	case "short test summary info":
+		if p.section == running {
+			return heading
+		}
 		p.section = running
-		return began
+		return someFailed // or the PASSED lines of -rA would excuse the failures above
 	}
 	return p.closing(title[skip(title, 0, digits):])
 }
@@ -78,7 +72,7 @@ func (p *pytest) closing(counts []byte) news {
 	}
 	p.section = running
 	if hasPrefix(tally, "failed") || bytes.Contains(tally, []byte("error")) {
-		return failed
+		return someFailed
 	}
 	if hasPrefix(tally, "passed") {
 		return passed
@@ -103,29 +97,33 @@ func testID(message []byte) int {
 	return skip(message, end, spaces)
 }
 
-// verdict reads a test's outcome, before or after its id. It also returns how much of the line the two take.
+// verdict reads a test's outcome, before or after its id. It also returns where the two end.
 func verdict(text []byte, at int) (news, int) {
 	id := testID(text[at:])
-	word := firstWord(text[at+id : min(len(text), at+id+len("XFAILED "))])
+	word := firstWord(text[at+id : min(len(text), at+id+len("SKIPPED "))])
+	end := skip(text, at+id+len(word), spaces)
+	bare := end == len(text) || text[end] == '[' || text[end] == '(' // only progress or a reason follows
 	outcome := noNews
 	switch string(word) {
 	case "PASSED", "XFAIL", "XPASS", "SKIPPED":
 		outcome = passed
 	case "FAILED":
-		outcome = failed
+		outcome = testFailed
+	case "ERROR":
+		if end == len(text) || bare && hasSuffix(text, "%]") {
+			outcome = testFailed
+		}
 	}
-	end := at + id
-	if outcome != noNews {
-		end = skip(text, end+len(word), spaces)
-		if id == 0 {
-			id = testID(text[end:])
-			end += id
-		}
-		if id == 0 && end < len(text) && text[end] != '[' && text[end] != '(' {
-			return noNews, 0 // prose that starts with the word
-		}
-	} else if id == 0 {
+	switch {
+	case outcome == noNews && id == 0:
 		return noNews, 0
+	case outcome == noNews:
+		return noNews, at + id
+	case id > 0 || bare:
+		return outcome, end
 	}
-	return outcome, end
+	if id = testID(text[end:]); id == 0 {
+		return noNews, 0 // prose that starts with the word
+	}
+	return outcome, end + id
 }

@@ -7,26 +7,28 @@ const sourceLines = 8
 
 // traceback follows Python's tracebacks, to tell the code that they quote from the exception that ends them.
 type traceback struct {
-	open      int  // how many more lines may belong to the last frame
-	installed bool // that frame is in an installed package
+	open  int    // how many more lines may belong to the last frame
+	frame []byte // its file and function
 }
 
-// frame notes a line that opens a traceback or names a frame, and reports whether it was one.
-func (t *traceback) frame(message []byte) bool {
-	if hasPrefix(message, "Traceback (most recent call last)") {
-		*t = traceback{open: sourceLines}
-		return true
-	}
-	if !hasPrefix(message, `File "`) {
+// enters notes a line that opens a traceback or names a frame, and reports whether it was one.
+func (t *traceback) enters(message []byte) bool {
+	if !hasPrefix(message, `File "`) && !hasPrefix(message, "Traceback (most recent call last)") {
 		return false
 	}
-	*t = traceback{open: sourceLines, installed: isInstalled(message)}
+	t.open, t.frame = sourceLines, append(t.frame[:0], message[:min(len(message), longestHeader)]...)
 	return true
 }
 
-// isInstalled also knows the folders in which the vLLM images keep their editable installs.
-func isInstalled(frame []byte) bool {
-	return bytes.Contains(frame, []byte("-packages/")) || bytes.Contains(frame, []byte("/vllm"))
+// entersShort notes a frame as pytest writes it: "lib/a.py:12: in load".
+func (t *traceback) entersShort(line []byte) {
+	if line = line[:min(len(line), longestHeader)]; bytes.Contains(line, []byte(".py:")) {
+		t.frame = append(t.frame[:0], line...)
+	}
+}
+
+func (t *traceback) forget() {
+	t.open, t.frame = 0, t.frame[:0]
 }
 
 // quotes reports whether a line that is not a frame is code.
@@ -41,21 +43,24 @@ func (t *traceback) quotes(message []byte, indented bool) bool {
 
 // ends reports whether the message is an exception. At the end of a traceback its class can have any name.
 func (t *traceback) ends(message []byte) bool {
+	if isException(message) {
+		return true
+	}
+	if t.open == 0 {
+		return false
+	}
 	size := skip(message, 0, dottedName)
-	name, rest := message[:size], message[size:]
-	if size == 0 || len(rest) > 0 && !hasPrefix(rest, ":") && !hasSuffix(name, ".RayTaskError") {
-		return false
+	name := message[:size]
+	return (size == len(message) || message[size] == ':') && (isCamelCase(name) || bytes.IndexByte(name, '.') > 0 && name[0] >= '_' && name[size-1] >= 'a')
+}
+
+func isException(message []byte) bool {
+	size := skip(message, 0, dottedName)
+	name := message[:size]
+	if size < len(message) && message[size] != ':' {
+		return hasSuffix(name, ".RayTaskError")
 	}
-	class := name[bytes.LastIndexByte(name, '.')+1:]
-	if len(class) == 0 || class[0] < 'A' || class[0] > 'Z' {
-		return string(class) == "error" && size > len(class) && t.open > 0 // as in re.error
-	}
-	named := hasSuffix(class, "Error") && size > len("Error") || hasSuffix(class, "Exception")
-	if !named && (t.open == 0 || len(class) == size && !isCamelCase(class)) {
-		return false
-	}
-	t.open = 0
-	return true
+	return hasSuffix(name, "Error") && size > len("Error") || hasSuffix(name, "Exception") || string(name) == "KeyboardInterrupt"
 }
 
 func isCamelCase(name []byte) bool {

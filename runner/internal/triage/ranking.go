@@ -9,6 +9,8 @@ const (
 	stepsToOutlive = 25
 	// chatterToMoveOn is more than a program logs while it shuts down.
 	chatterToMoveOn = 5
+	// linesToMoveOn is more than the traceback of a failure that follows at once.
+	linesToMoveOn = 60
 	// lastLines is how near the end an unknown error line must be to count.
 	lastLines = 5
 )
@@ -42,9 +44,19 @@ func (r *ranking) offer(found *rule, at int, log *recent) {
 
 // doubt makes the latest line the suspect. The last one is nearest to the failure.
 func (r *ranking) doubt(found *rule, at int, log *recent) {
+	if found.Rank < failure || found.vague() {
+		return
+	}
+	r.steps = 0
 	if r.best.rank < cascade && (found != r.suspect.rule || log.seen > r.suspect.seen+lastLines) {
 		r.suspect.set(found, at, log)
 	}
+}
+
+// raise notes that the latest finding is an exception, and whether it is known that nothing caught it.
+func (r *ranking) raise(seen int, uncaught bool) {
+	r.best.raised = r.best.raised || r.best.seen == seen
+	r.doomed = r.doomed || uncaught
 }
 
 // explainsMore reports whether a later finding takes the best one's place. Of two equals the earlier is the cause.
@@ -57,23 +69,22 @@ func (r *ranking) explainsMore(later *rule, seen int) bool {
 		return later.Rank >= failure
 	case best.rank < symptom:
 		return later.Rank > best.rank || best.rule == failedTest && later != failedTest
-	case later.Rank >= failure && later.category != "collective" && r.movedOn():
+	case later.Rank >= failure && later.category != "collective" && r.movedOn(seen):
 		return true
 	case best.rank >= crash:
 		return false
 	case later.Rank == cause:
 		return true
 	}
-	// What wraps a failure gives way to the lines that name it.
-	return seen <= best.open && (best.rule.vague() || best.rule.Wraps && !later.Wraps) &&
-		later.Rank >= ending && !later.vague() && (later.Rank > ending || best.rule.category == "assertion")
+	return seen <= best.open && later.Rank >= ending && later.names(best.rule)
 }
 
-// movedOn is true after an error of the kind that programs probe for, when ordinary logging has gone on since.
-func (r *ranking) movedOn() bool {
+// movedOn is true after an error of the kind that programs probe for, when ordinary output has gone on since.
+func (r *ranking) movedOn(seen int) bool {
 	switch r.best.rule.category {
 	case unknown, "missing-dependency", "version-mismatch", "model-or-data":
-		return r.chatter >= chatterToMoveOn && !r.doomed && r.best.seen != r.settled.seen
+		ordinary := r.chatter >= chatterToMoveOn || !r.best.raised && !r.best.rule.Wraps && seen-r.best.seen > linesToMoveOn
+		return ordinary && !r.doomed && r.best.seen != r.settled.seen
 	}
 	return false
 }
@@ -95,16 +106,23 @@ func (r *ranking) step() {
 	}
 }
 
-// recover believes the program, though not about values that it may never have looked at.
-func (r *ranking) recover(finished bool) {
-	r.finished = finished
+// recover believes a program that says, right after a failure, that it goes on.
+func (r *ranking) recover(seen int) {
+	if seen-r.best.seen <= messageLines {
+		r.survive()
+	}
+}
+
+// finish believes a program that says it succeeded, though not about values that it may never have looked at.
+func (r *ranking) finish() {
+	r.finished = true
 	if r.best.rank != unranked && r.best.rule.category != "numerics" {
 		r.survive()
 	}
 }
 
 func (r *ranking) survive() {
-	if r.doomed || r.best.seen == r.settled.seen || r.best.lasts() {
+	if r.doomed || r.best.seen == r.settled.seen || r.best.rule.lasts() {
 		return
 	}
 	if r.best.rank >= failure {
@@ -120,15 +138,25 @@ func (r *ranking) hear(told news) {
 			r.best = r.settled
 		}
 		r.suspect.rank, r.doomed, r.finished = unranked, false, true
-	case began, failed:
-		if r.best.rank > noise && r.best.seen != r.settled.seen {
-			r.settled = r.best
+	case began:
+		if r.best.raised || r.doomed {
+			r.settle()
 		}
+	case testFailed, someFailed:
+		r.settle()
+	case chained:
+		r.reopen(longestTraceback)
 	case showsOutput:
 		r.reopen(math.MaxInt32)
 	case heading:
 		r.best.open = 0
 	case noNews:
+	}
+}
+
+func (r *ranking) settle() {
+	if r.best.rank > noise && r.best.seen != r.settled.seen {
+		r.settled = r.best
 	}
 }
 
@@ -141,13 +169,15 @@ func (r *ranking) follow(log *recent) {
 
 // answer is the finding that explains a log of this many lines.
 func (r *ranking) answer(seen int) *finding {
-	switch best := &r.best; {
-	case best.rank == noise && seen-best.seen >= lastLines:
-		return &finding{}
-	case best.rank != unranked && best.rank < failure && best.rule.category == unknown && r.suspect.rank != unranked:
-		r.suspect.rank = symptom
-		return &r.suspect
-	default:
-		return best
+	best, suspect := &r.best, &r.suspect
+	if best.rank == noise && seen-best.seen >= lastLines {
+		best = &finding{}
 	}
+	unexplained := best.rank != unranked && best.rank < failure && best.rule.category == unknown
+	stuck := best.rank == unranked && seen-suspect.seen <= 1 && r.steps == 0 && !r.finished // it ends while still retrying
+	if suspect.rank != unranked && (unexplained || stuck) {
+		suspect.rank = symptom
+		return suspect
+	}
+	return best
 }

@@ -25,22 +25,22 @@ var shippedIndex = sync.OnceValues(func() (*index, error) {
 
 // rule is a shipped rule. Its category is the name of its file.
 type rule struct {
-	Name      string
-	Rank      rank
-	Says      []string // phrases, of which a line must hold one; see phrase
-	Codes     []string // or one of these numbers, given as an error code
-	With      []string // and, if there are any, one of these texts
-	Unless    []string // and none of these
-	Raised    bool     // it counts in full only as the message of an exception
-	Warned    bool     // it counts in full also in a warning
-	Installed bool     // it counts only if an installed package raised it
-	Wraps     bool     // the next few lines may give its reason
-	Hint      string
-	Source    string
-	Example   string
+	Name    string
+	Rank    rank
+	Says    []string // phrases, of which a line must hold one; see phrase
+	Codes   []string // or one of these numbers, given as an error code
+	With    []string // and, if there are any, one of these texts
+	Unless  []string // and none of these
+	Within  []string // if there are any, it counts only in an exception whose last frame holds one
+	Raised  bool     // it counts in full only as the message of an exception
+	Warned  bool     // it counts in full also in a warning
+	Wraps   bool     // the next few lines may give its reason
+	Hint    string
+	Source  string
+	Example string
 
-	category     string
-	with, unless [][]byte
+	category             string
+	with, unless, within [][]byte
 }
 
 // rank is how much a line explains. The ranks below noise are no findings, but bear on others.
@@ -107,7 +107,7 @@ func loadRules(files fs.FS) ([]*rule, error) {
 		}
 		for _, rule := range file.Rule {
 			rule.category = strings.TrimSuffix(path.Base(name), ".toml")
-			rule.with, rule.unless = lowerAll(rule.With), lowerAll(rule.Unless)
+			rule.with, rule.unless, rule.within = lowerAll(rule.With), lowerAll(rule.Unless), lowerAll(rule.Within)
 		}
 		rules = append(rules, file.Rule...)
 	}
@@ -115,9 +115,9 @@ func loadRules(files fs.FS) ([]*rule, error) {
 }
 
 func lowerAll(texts []string) [][]byte {
-	lowered := make([][]byte, len(texts))
-	for at, text := range texts {
-		lowered[at] = []byte(strings.ToLower(text))
+	var lowered [][]byte
+	for _, text := range texts {
+		lowered = append(lowered, []byte(strings.ToLower(text)))
 	}
 	return lowered
 }
@@ -125,6 +125,23 @@ func lowerAll(texts []string) [][]byte {
 // vague is true of the rules that say only that something failed.
 func (r *rule) vague() bool {
 	return r.category == unknown || r.category == "assertion"
+}
+
+// names reports whether the rule says more than an earlier one, which left its reason open.
+func (r *rule) names(earlier *rule) bool {
+	switch {
+	case r.category == unknown:
+		return false
+	case earlier.category == unknown:
+		return r.Rank > ending && (!r.vague() || !earlier.Wraps)
+	default:
+		return !r.vague() && (earlier.vague() || !r.Wraps)
+	}
+}
+
+// lasts is true of what no program shakes off by going on.
+func (r *rule) lasts() bool {
+	return r.category == "device-fault" || r.category == "host-oom"
 }
 
 // allows checks With and Unless against the text around a phrase.

@@ -6,32 +6,38 @@ import (
 	"github.com/npusmoke/npusmoke/runner/internal/lines"
 )
 
-// longestTraceback is how many lines may lie between a traceback's start and its exception.
-const longestTraceback = 150
+const (
+	// longestTraceback is how many lines may lie between a traceback's start and its exception.
+	longestTraceback = 150
+	// messageLines is how far an exception's message may go on below its first line.
+	messageLines = 3
+)
 
 // scanner turns lines into findings for the ranking.
 type scanner struct {
 	own     ownRules
 	shipped *index
 
-	pytest    pytest
-	traceback traceback
-	asideFor  int // lines within which the next exception is one that was survived
-	recent    recent
-	ranking   ranking
+	parser  parser
+	recent  recent
+	ranking ranking
+
+	asideUntil  int // an exception up to this place is one that Python survived
+	raisedUntil int // lines up to this place may go on with an exception's message
 }
 
-// statement is a line that is neither quoted nor part of a frame.
-type statement struct {
-	text, folded []byte // from after any test id
-	header
+// match is a phrase in a statement.
+type match struct {
+	*phrase
+	at int
 }
 
 // reading is what the rules make of a statement.
 type reading struct {
-	best *phrase // the strongest that is a finding; of equals the longest, which says most
-	at   int
-	says [noise]bool // the ranks that are no findings
+	said     match       // the strongest finding that counts in this voice
+	hinted   match       // and the strongest that is only talked of
+	says     [noise]bool // the ranks that are no findings
+	harmless int         // where the first harmless phrase starts; it excuses what follows it
 }
 
 func (s *scanner) block(block *lines.Block) {
@@ -55,136 +61,96 @@ func (s *scanner) block(block *lines.Block) {
 }
 
 func (s *scanner) line(said statement, continued bool) {
-	s.asideFor = max(0, s.asideFor-1)
 	whole := said.text
-	if !continued && !s.parse(&said) {
+	if !continued {
+		told := s.parser.parse(&said)
+		if told == testFailed && !s.own.excuse(whole) {
+			s.ranking.offer(failedTest, 0, &s.recent)
+		}
+		s.ranking.hear(told)
+	}
+	if said.quoted {
 		return
 	}
 	read := s.read(&said)
-	read.at += len(whole) - len(said.text)
 	found := s.judge(&said, &read)
-	if found != nil && !s.own.excuse(whole) {
-		s.weigh(found, &said, &read)
+	if (found != nil || read.hinted.phrase != nil) && !s.own.excuse(whole) {
+		s.report(found, &said, &read, len(whole)-len(said.text))
 	}
-}
-
-// parse finds the line's message and voice, and reports whether the rules should see it.
-func (s *scanner) parse(said *statement) bool {
-	said.header = parseHeader(said.text)
-	if s.banner(said) || s.pytest.section == retold {
-		return false
+	if said.voice == raised {
+		s.parser.traceback.forget()
 	}
-	marked := hasPrefix(said.text[said.size:], "E  ")
-	if marked {
-		said.advance(said.size + len("E  "))
-		said.indented = hasPrefix(said.text, "   ") && s.traceback.open > 0
-	} else if s.pytest.section != listing && !s.testLine(said) {
-		return false
-	}
-	message := said.text[said.size:]
-	switch {
-	case len(message) == 0:
-		return said.voice == errored && said.size > len("ERROR")+1 && s.pytest.section != listing
-	case s.traceback.frame(message):
-		return false
-	case chains(message):
-		s.ranking.reopen(longestTraceback)
-		return false
-	case !marked && s.traceback.quotes(message, said.indented):
-		return false
-	case marked && said.indented:
-		return false
-	case s.traceback.ends(message) && said.voice != warned, marked:
-		said.voice = raised
-	case s.pytest.section == listing:
-		s.traceback.installed = s.traceback.installed || isInstalled(said.text[:said.size])
-		return false
-	}
-	return true
-}
-
-// banner reports whether the line is one of pytest's headings, and passes on what it says.
-func (s *scanner) banner(said *statement) bool {
-	told := noNews
-	if len(said.text) > 0 && digits.has(said.text[0]) {
-		told = s.pytest.closing(said.text[skip(said.text, 0, digits):])
-	} else {
-		told = s.pytest.banner(said.text[said.size:])
-	}
-	if told != noNews {
-		s.traceback = traceback{}
-		s.ranking.hear(told)
-	}
-	return told != noNews
-}
-
-// testLine drops a test's id and outcome from the line, and reports whether anything is left.
-func (s *scanner) testLine(said *statement) bool {
-	outcome, end := verdict(said.text, said.size)
-	rest := said.text[end:]
-	if hasPrefix(rest, "ERROR") && testID(said.text[said.size:]) > 0 && skip(rest, len("ERROR"), spaces) >= len(rest)-len("[100%]") ||
-		said.voice == errored && (end > 0 || string(bytes.TrimSpace(rest)) == "ERROR") {
-		outcome = failed
-	}
-	if outcome == failed && !s.own.excuse(said.text) {
-		s.ranking.offer(failedTest, 0, &s.recent)
-	}
-	s.ranking.hear(outcome)
-	if end > 0 {
-		said.advance(end)
-		if outcome == failed && hasPrefix(rest, "- ") {
-			said.voice = raised
-		}
-	}
-	return outcome != passed
-}
-
-// advance drops the start of the line, and reads the header of the rest.
-func (s *statement) advance(size int) {
-	s.text, s.folded = s.text[size:], s.folded[size:]
-	s.header = parseHeader(s.text)
 }
 
 func (s *scanner) read(said *statement) reading {
-	var read reading
+	read := reading{harmless: len(said.text)}
 	s.shipped.search(said.folded, said.size, func(hit *phrase, at int) {
-		found := hit.rule
-		if found.Rank < noise {
-			read.says[found.Rank] = read.says[found.Rank] || found.allows(said.folded, at)
+		found, best := hit.rule, &read.said
+		if !s.counts(found, said.voice) {
+			best = &read.hinted
+		}
+		if found.Rank >= noise && !hit.beats(best.phrase) || !found.allows(said.folded, at) {
 			return
 		}
-		if best := read.best; best != nil && (found.Rank < best.rule.Rank || found.Rank == best.rule.Rank && !hit.saysMoreThan(best)) {
-			return
-		}
-		if (!found.Installed || s.traceback.installed) && found.allows(said.folded, at) {
-			read.best, read.at = hit, at
+		switch {
+		case found.Rank == harmless:
+			read.says[harmless], read.harmless = true, min(read.harmless, at)
+		case found.Rank < noise:
+			read.says[found.Rank] = true
+		case found.within == nil, said.voice == raised && containsAny(s.parser.traceback.frame, found.within):
+			*best = match{hit, at}
 		}
 	})
+	if said.voice != raised {
+		read.soften()
+	}
 	return read
+}
+
+// counts reports whether a line in this voice states the failure, and does not merely talk of it.
+func (s *scanner) counts(found *rule, in voice) bool {
+	switch in {
+	case raised:
+		return true
+	case informed, warned:
+		return found.Warned
+	default:
+		return !found.Raised || s.recent.seen <= s.raisedUntil
+	}
+}
+
+// soften drops what the line itself excuses, and only suspects what it says it goes on from.
+func (r *reading) soften() {
+	if r.said.at >= r.harmless {
+		r.said = match{}
+	}
+	if r.hinted.at >= r.harmless {
+		r.hinted = match{}
+	}
+	if r.says[recovery] && r.said.phrase != nil && !r.said.rule.lasts() {
+		r.said, r.hinted = match{}, r.said
+	}
 }
 
 // judge returns the rule that the line is a finding of, or else passes on what it says about the earlier ones.
 func (s *scanner) judge(said *statement, read *reading) *rule {
 	switch {
 	case read.says[aside]:
-		s.asideFor = longestTraceback
-		return nil
-	case said.voice == raised && s.asideFor > 0:
-		s.asideFor = 0
-		return nil
-	case said.voice != raised && read.says[harmless]:
-		if read.says[progress] {
-			s.ranking.step()
-		}
-	case read.best != nil:
-		return read.best.rule
+		s.asideUntil = s.recent.seen + longestTraceback
+	case said.voice == raised && s.recent.seen <= s.asideUntil:
+		s.asideUntil = 0
+	case read.said.phrase != nil:
+		return read.said.rule
 	case said.voice == raised:
 		return uncaughtException
-	case read.says[success], read.says[recovery]:
-		s.ranking.recover(read.says[success])
+	case read.says[success]:
+		s.ranking.finish()
 	case read.says[progress]:
 		s.ranking.step()
-	case said.voice == errored && said.size < len(said.text):
+	case read.says[harmless]:
+	case read.says[recovery]:
+		s.ranking.recover(s.recent.seen)
+	case said.voice == errored, said.voice == plain && read.hinted.phrase != nil && bytes.Contains(said.folded, []byte("error")):
 		return lastError
 	case said.voice == informed:
 		s.ranking.chatter++
@@ -192,15 +158,19 @@ func (s *scanner) judge(said *statement, read *reading) *rule {
 	return nil
 }
 
-// weigh gives a finding its full rank, unless the line only talks of a failure.
-func (s *scanner) weigh(found *rule, said *statement, read *reading) {
-	quiet := said.voice == informed || said.voice == warned
-	switch {
-	case said.voice == raised, !read.says[recovery] && !found.Raised && (!quiet || found.Warned):
-		s.ranking.offer(found, read.at, &s.recent)
-		// Only PyTorch's hook for uncaught exceptions puts the rank before one.
-		s.ranking.doomed = s.ranking.doomed || said.voice == raised && s.recent.hasPrefix("[rank")
-	case found.Rank >= failure && found.category != unknown && said.voice != informed && (!found.Raised || !quiet):
-		s.ranking.doubt(found, read.at, &s.recent)
+// report hands the line to the ranking. The statement starts at this offset of it.
+func (s *scanner) report(found *rule, said *statement, read *reading, offset int) {
+	log := &s.recent
+	// A warning about an import is the commonest line of a good log, so it is not even suspected.
+	if hinted := read.hinted; hinted.phrase != nil && said.voice != informed && (!hinted.rule.Raised || found != nil) {
+		s.ranking.doubt(hinted.rule, offset+hinted.at, log)
+	}
+	if found == nil {
+		return
+	}
+	s.ranking.offer(found, offset+read.said.at, log)
+	if said.voice == raised {
+		s.raisedUntil = log.seen + messageLines
+		s.ranking.raise(log.seen, log.hasPrefix("[rank")) // only PyTorch's hook for uncaught exceptions puts the rank before one
 	}
 }

@@ -48,6 +48,10 @@ func (t *Triager) read(log io.Reader) (*finding, error) {
 	if err != nil {
 		return nil, fmt.Errorf("loading the triage rules: %w", err)
 	}
+	return t.readWith(shipped, log)
+}
+
+func (t *Triager) readWith(shipped *index, log io.Reader) (*finding, error) {
 	scan := &scanner{own: t.own, shipped: shipped}
 	writer := lines.NewWriter(scan.block)
 	if _, err := io.Copy(writer, log); err != nil {
