@@ -14,8 +14,13 @@ const (
 // Clip makes a line fit for a report: valid UTF-8 without control characters, and
 // short enough, with the byte at offset in view. "…" marks where it was cut.
 func Clip(line []byte, offset int) string {
-	start := max(0, min(offset-shownBefore, len(line)-longestShown))
-	end := min(len(line), start+longestShown)
+	return ClipTo(line, offset, longestShown)
+}
+
+// ClipTo is Clip with another limit, in bytes.
+func ClipTo(line []byte, offset, longest int) string {
+	start := max(0, min(offset-shownBefore, len(line)-longest))
+	end := min(len(line), start+longest)
 	for start > 0 && start < end && !utf8.RuneStart(line[start]) {
 		start++
 	}
