@@ -1,0 +1,177 @@
+package supervise
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/npusmoke/npusmoke/reports"
+	"github.com/npusmoke/npusmoke/runner/internal/logscan"
+	"github.com/npusmoke/npusmoke/runner/internal/verdict"
+)
+
+const (
+	chunkSize      = 256 << 10
+	chunksInFlight = 8
+	widePipe       = 1 << 20
+)
+
+// capture copies a job's output from a pipe to its log, and scans it on a second goroutine.
+// The job never gets the log itself, since `echo >/dev/stderr` would truncate it.
+type capture struct {
+	pipe     *os.File
+	log      *os.File
+	limit    int64
+	scanner  *logscan.Scanner
+	began    time.Time
+	lastRead atomic.Int64 // a time.Duration since began
+
+	complete chan bool        // whether the evidence is complete, whenever that changes
+	trouble  chan verdict.End // why the log takes no more
+	scanned  chan struct{}
+
+	mutex                      sync.Mutex // makes read and the pipe's content one consistent count
+	read, scanUntil, readUntil int64
+}
+
+// chunks outlives an attempt, so that a short suite pays for no buffer.
+var chunks = sync.Pool{New: func() any { return new([chunkSize]byte) }}
+
+type chunk struct {
+	buffer *[chunkSize]byte
+	size   int
+}
+
+// newCapture also returns the pipe's other end, for the job.
+func newCapture(job *Job, scanner *logscan.Scanner) (*capture, int, error) {
+	fd, err := unix.Open(job.Log, unix.O_WRONLY|unix.O_CREAT|unix.O_TRUNC|unix.O_CLOEXEC, 0o666)
+	if err != nil {
+		return nil, 0, fmt.Errorf("cannot create %s: %w", job.Log, err)
+	}
+	log := os.NewFile(uintptr(fd), job.Log)
+	var ends [2]int
+	if err := unix.Pipe2(ends[:], unix.O_CLOEXEC); err != nil {
+		return nil, 0, errors.Join(fmt.Errorf("cannot make a pipe: %w", err), log.Close())
+	}
+	_ = unix.SetNonblock(ends[0], true) // cannot fail on a new pipe
+	return &capture{
+		pipe: os.NewFile(uintptr(ends[0]), "output"), log: log, limit: job.LogLimit, scanner: scanner, began: time.Now(),
+		complete: make(chan bool, 1), trouble: make(chan verdict.End, 1), scanned: make(chan struct{}),
+		scanUntil: math.MaxInt64, readUntil: math.MaxInt64,
+	}, ends[1], nil
+}
+
+func (c *capture) start(watchEvidence bool) {
+	queue := make(chan chunk, chunksInFlight)
+	go c.copy(queue)
+	go c.scan(queue, watchEvidence)
+}
+
+func (c *capture) copy(queue chan<- chunk) {
+	defer close(queue)
+	writable := true
+	for written := int64(0); ; {
+		buffer := chunks.Get().(*[chunkSize]byte)
+		size, counts := c.readSome(buffer[:])
+		if size == 0 {
+			chunks.Put(buffer)
+			break
+		}
+		c.lastRead.Store(int64(time.Since(c.began)))
+		written += int64(size)
+		// Reading goes on after a fault, or the job would block in a write and not act on TERM.
+		writable = writable && c.write(buffer[:size], written)
+		queue <- chunk{buffer, counts}
+	}
+	if err := c.log.Close(); err != nil && writable { // NFS tells of a full disk only now
+		c.trouble <- unwritable(err)
+	}
+}
+
+func (c *capture) write(output []byte, total int64) bool {
+	if _, err := c.log.Write(output); err != nil {
+		c.trouble <- unwritable(err)
+		return false
+	}
+	if c.limit > 0 && total > c.limit {
+		c.trouble <- impose(reports.Failed, fmt.Sprintf("its log passed the limit of %d MiB; make it print less", c.limit>>20))
+		return false
+	}
+	return true
+}
+
+func unwritable(err error) verdict.End {
+	return impose(reports.Blocked, fmt.Sprintf("cannot keep the log: %v; make room or choose another --log-dir", err))
+}
+
+// readSome returns how much it read, which is 0 at the end, and how much of that counts as evidence.
+func (c *capture) readSome(buffer []byte) (size, counts int) {
+	pipe, _ := c.pipe.SyscallConn()
+	for pipe.Read(func(fd uintptr) bool {
+		c.mutex.Lock()
+		defer c.mutex.Unlock()
+		if c.read >= c.readUntil {
+			return true
+		}
+		got, err := unix.Read(int(fd), buffer)
+		size = max(got, 0)
+		if size == 64<<10 { // the usual pipe was full, so this job is worth a wider one
+			_, _ = unix.FcntlInt(fd, unix.F_SETPIPE_SZ, widePipe)
+		}
+		counts = int(max(0, min(int64(size), c.scanUntil-c.read)))
+		c.read += int64(size)
+		return !errors.Is(err, unix.EAGAIN)
+	}) != nil {
+		_ = c.pipe.SetReadDeadline(time.Time{}) // finish woke us
+	}
+	return size, counts
+}
+
+func (c *capture) scan(queue <-chan chunk, watchEvidence bool) {
+	defer close(c.scanned)
+	complete := false
+	for next := range queue {
+		_, _ = c.scanner.Write(next.buffer[:next.size])
+		chunks.Put(next.buffer)
+		if watchEvidence && c.scanner.Complete() != complete {
+			complete = !complete
+			select {
+			case <-c.complete: // only the latest state matters
+			default:
+			}
+			c.complete <- complete
+		}
+	}
+}
+
+func (c *capture) silentFor() time.Duration {
+	return time.Since(c.began) - time.Duration(c.lastRead.Load())
+}
+
+// closeEvidence is called before any signal: what a dying worker prints is logged, but neither proves nor forbids.
+func (c *capture) closeEvidence() { c.cutOff(&c.scanUntil) }
+
+// finish takes what is in the pipe and waits for no more, since a process that is not ours to end may hold it.
+func (c *capture) finish() logscan.Evidence {
+	c.cutOff(&c.readUntil)
+	_ = c.pipe.SetReadDeadline(c.began)
+	<-c.scanned
+	_ = c.pipe.Close()
+	return c.scanner.Finish()
+}
+
+func (c *capture) cutOff(limit *int64) {
+	pipe, _ := c.pipe.SyscallConn()
+	_ = pipe.Control(func(fd uintptr) {
+		c.mutex.Lock()
+		defer c.mutex.Unlock()
+		waiting, _ := unix.IoctlGetUint32(int(fd), unix.TIOCINQ)
+		*limit = min(*limit, c.read+int64(waiting))
+	})
+}

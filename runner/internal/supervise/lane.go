@@ -1,0 +1,169 @@
+package supervise
+
+import (
+	"context"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/npusmoke/npusmoke/reports"
+)
+
+// Lane runs one job at a time. Its supervisor starts on first use and is kept
+// for the next job, which saves a start-up for each. The zero Lane is ready.
+type Lane struct {
+	// Held, if set, stays open in the supervisor, and with it any lock on it.
+	Held *os.File
+	// Hurry, once closed, ends a stopped job's grace early.
+	Hurry <-chan struct{}
+
+	link *link
+}
+
+// link is the harness's side of one supervisor.
+type link struct {
+	pid               int
+	requests, replies *os.File
+	decoder           *gob.Decoder
+	sending           sync.Mutex
+	encoder           *gob.Encoder
+}
+
+// Start starts the supervisor ahead of the first job. It need not be called.
+func (l *Lane) Start() error {
+	if l.link != nil {
+		return nil
+	}
+	started, err := startLink(l.Held)
+	if err != nil {
+		return fmt.Errorf("cannot start a supervisor: %w", err)
+	}
+	l.link = started
+	return nil
+}
+
+func startLink(held *os.File) (*link, error) {
+	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = null.Close() }()
+	theirRequests, requests, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = theirRequests.Close() }()
+	replies, theirReplies, err := os.Pipe()
+	if err != nil {
+		return nil, errors.Join(err, requests.Close())
+	}
+	defer func() { _ = theirReplies.Close() }()
+	if held == nil {
+		held = null
+	}
+	// No console: a CI runner waits for all who hold it. A session of its own: a kill of the harness's group must not take it too.
+	pid, err := syscall.ForkExec(Self, []string{title, Command}, &syscall.ProcAttr{
+		Env:   os.Environ(),
+		Files: []uintptr{null.Fd(), null.Fd(), null.Fd(), theirRequests.Fd(), theirReplies.Fd(), held.Fd()},
+		Sys:   &syscall.SysProcAttr{Setsid: true},
+	})
+	if err != nil {
+		return nil, errors.Join(err, requests.Close(), replies.Close())
+	}
+	return &link{pid: pid, requests: requests, replies: replies, encoder: gob.NewEncoder(requests), decoder: gob.NewDecoder(replies)}, nil
+}
+
+// Run supervises a job to its end, which ctx can bring about. It calls observe, if set, with each progress.
+func (l *Lane) Run(ctx context.Context, job Job, observe func(Progress)) Result {
+	if ctx.Err() != nil {
+		return Result{End: impose(reports.Canceled, context.Cause(ctx).Error())}
+	}
+	if l.link != nil && l.link.send(request{Job: &job}) != nil {
+		l.Close() // it died while idle, and so never saw this job
+	}
+	if l.link == nil {
+		if err := l.Start(); err != nil {
+			return Result{End: impose(reports.Blocked, err.Error())}
+		}
+		_ = l.link.send(request{Job: &job}) // a failure shows when its reply is read
+	}
+
+	began := time.Now()
+	stopRelaying := l.relayStop(ctx)
+	result, seen := l.link.await(observe)
+	stopRelaying()
+	if result == nil {
+		l.Close()
+		result = &Result{Started: true, Duration: time.Since(began)}
+		result.End = impose(reports.Blocked, "its supervisor was killed; look for the out-of-memory killer, or a script that kills by name")
+		result.Strays, result.Survivors = EndLeftovers(seen, job.Mark, job.Grace)
+	}
+	if len(result.Survivors) > 0 {
+		l.Close()
+	}
+	if result.End.Imposed == reports.Canceled && ctx.Err() != nil {
+		result.End.Why = context.Cause(ctx).Error()
+	}
+	return *result
+}
+
+// relayStop returns a function after which no order for this job is sent, so that none can hit the next.
+func (l *Lane) relayStop(ctx context.Context) func() {
+	to, over, relayed := l.link, make(chan struct{}), make(chan struct{})
+	disarm := context.AfterFunc(ctx, func() {
+		defer close(relayed)
+		_ = to.send(request{Stop: true})
+		select {
+		case <-l.Hurry:
+			_ = to.send(request{Hurry: true})
+		case <-over:
+		}
+	})
+	return func() {
+		if close(over); !disarm() {
+			<-relayed
+		}
+	}
+}
+
+func (k *link) send(order request) error {
+	k.sending.Lock()
+	defer k.sending.Unlock()
+	return k.encoder.Encode(order)
+}
+
+// await returns no result if the supervisor died.
+func (k *link) await(observe func(Progress)) (*Result, []Identity) {
+	var seen []Identity
+	for {
+		var message reply
+		if k.decoder.Decode(&message) != nil || message.Result != nil {
+			return message.Result, seen
+		}
+		if message.Progress == nil {
+			continue
+		}
+		if seen = append(seen, message.Progress.New...); observe != nil {
+			observe(*message.Progress)
+		}
+	}
+}
+
+// Close lets the supervisor go and waits for it. The lane can be used again.
+func (l *Lane) Close() {
+	if l.link == nil {
+		return
+	}
+	_ = l.link.requests.Close()
+	_ = l.link.replies.Close()
+	for {
+		if _, err := syscall.Wait4(l.link.pid, nil, 0, nil); !errors.Is(err, syscall.EINTR) {
+			break
+		}
+	}
+	l.link = nil
+}

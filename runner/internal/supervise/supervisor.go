@@ -1,0 +1,123 @@
+package supervise
+
+import (
+	"encoding/gob"
+	"fmt"
+	"os"
+	"os/signal"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/npusmoke/npusmoke/reports"
+)
+
+// Command is the first argument of a process that must call [Main].
+const Command = "__supervise"
+
+// title is the argv[0] of this binary's own children.
+const title = "npusmoke"
+
+// The descriptors that a supervisor inherits.
+const (
+	requestsFD = 3 + iota
+	repliesFD
+	heldFD
+)
+
+type supervisor struct {
+	orders  chan request
+	replies chan reply
+	hurried bool
+	spent   bool // it must take no further job: the harness is gone, or a survivor is still its child
+}
+
+// Main is the supervisor process. It serves jobs until the harness has gone, and returns its exit code.
+func Main() int {
+	for fd := requestsFD; fd <= heldFD; fd++ {
+		unix.CloseOnExec(fd)
+	}
+	_ = os.WriteFile("/proc/self/comm", []byte(title), 0) // or ps would show "exe"
+	s := &supervisor{orders: make(chan request), replies: make(chan reply, 64)}
+	unfit := becomeSubreaper()
+	go s.readOrders()
+	s.catchSignals()
+	sent := make(chan struct{})
+	go s.writeReplies(sent)
+
+	for !s.spent {
+		order := <-s.orders
+		if s.obey(order); order.Job == nil {
+			continue
+		}
+		s.hurried = false
+		result := Result{End: impose(reports.Blocked, fmt.Sprint(unfit))}
+		if unfit == nil {
+			result = s.run(order.Job)
+		}
+		s.replies <- reply{Result: &result}
+	}
+	close(s.replies)
+	<-sent
+	return 0
+}
+
+func becomeSubreaper() error {
+	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
+		return fmt.Errorf("this system has no child subreapers (%w), so workers could not be ended; run on Linux itself, not under emulation", err)
+	}
+	if self, _ := os.Readlink("/proc/self"); self != fmt.Sprint(os.Getpid()) {
+		return fmt.Errorf("/proc is not that of this PID namespace, so workers could not be told from bystanders; mount it anew, as with unshare --mount-proc")
+	}
+	return nil
+}
+
+// readOrders ends with an empty order when the harness has gone.
+func (s *supervisor) readOrders() {
+	decoder := gob.NewDecoder(pollable(requestsFD))
+	for {
+		var order request
+		if decoder.Decode(&order) != nil {
+			s.orders <- request{}
+			return
+		}
+		s.orders <- order
+	}
+}
+
+// catchSignals turns a signal into a stop. Catching also gives every job the default handling, whatever the harness inherited.
+func (s *supervisor) catchSignals() {
+	caught := make(chan os.Signal, 1)
+	signal.Notify(caught, unix.SIGINT, unix.SIGTERM, unix.SIGHUP, unix.SIGQUIT)
+	go func() {
+		for range caught {
+			s.orders <- request{Stop: true}
+		}
+	}()
+}
+
+func (s *supervisor) obey(order request) {
+	s.hurried = s.hurried || order.Hurry
+	s.spent = s.spent || order == request{}
+}
+
+func (s *supervisor) writeReplies(sent chan<- struct{}) {
+	defer close(sent)
+	encoder := gob.NewEncoder(pollable(repliesFD))
+	for message := range s.replies {
+		_ = encoder.Encode(message) // a harness that has gone shows in readOrders
+	}
+}
+
+// send drops progress rather than let a suspended harness hold up a deadline.
+func (s *supervisor) send(message reply) {
+	select {
+	case s.replies <- message:
+	default:
+	}
+}
+
+// pollable lets Go's poller wait on a pipe, which is cheaper than a thread blocked in it.
+func pollable(fd int) *os.File {
+	_ = unix.SetNonblock(fd, true)
+	return os.NewFile(uintptr(fd), "harness")
+}
