@@ -1,7 +1,24 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/npusmoke/npusmoke/reports"
+	"github.com/npusmoke/npusmoke/runner"
+)
 
 func newCleanCommand() *cobra.Command {
-	return &cobra.Command{Use: "clean", Short: "End what dead runs left behind"}
+	return &cobra.Command{
+		Use:   "clean",
+		Short: "End what dead runs left behind",
+		Long: `End the processes of this user's runs that were killed together with their supervisors.
+Live runs and all other processes are left alone. Every run does the same before it starts.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := runner.Clean(cmd.OutOrStdout()); err != nil {
+				return exitError{code: reports.ExitUnfit, cause: err}
+			}
+			return nil
+		},
+	}
 }

@@ -10,9 +10,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/npusmoke/npusmoke/reports"
+	"github.com/npusmoke/npusmoke/runner"
 )
 
 func main() {
+	runner.ServeChild()
 	os.Exit(execute(os.Args[1:]))
 }
 
@@ -20,14 +22,17 @@ func execute(args []string) int {
 	root := &cobra.Command{
 		Use:           "npusmoke",
 		Short:         "Smoke tests and hardware validation for nightly CI on Ascend NPUs",
+		Version:       buildVersion(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
 	root.AddCommand(
 		newRunCommand(), newListCommand(), newInitCommand(), newDoctorCommand(), newTriageCommand(),
 		newReportCommand(), newDiffCommand(), newHistoryCommand(), newCleanCommand(), newScheduleCommand(),
-		newBuiltinCommand(),
 	)
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
+	})
 	root.SetArgs(args)
 	err := root.Execute()
 	if err == nil {

@@ -1,7 +1,149 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"al.essio.dev/pkg/shellescape"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/npusmoke/npusmoke/runner"
+)
+
+const mostJobs = 128
+
+type runFlags struct {
+	catalog        catalogFlags
+	options        runner.Options
+	numNPUs, shard string
+	retries        int
+	dryRun         bool
+}
 
 func newRunCommand() *cobra.Command {
-	return &cobra.Command{Use: "run", Short: "Run the selected suites"}
+	var f runFlags
+	cmd := &cobra.Command{
+		Use:   "run [ID|NAME|TAG ...]",
+		Short: "Run the selected suites",
+		Long: `Run the selected suites, or all that are enabled.
+
+Exit codes: 0 all passed; 1 a suite failed or timed out; 2 bad usage or a bad catalog;
+3 the host is unfit or a suite was blocked; 4 nothing ran; 128+n stopped by signal n.`,
+		Example: `  npusmoke run --bootstrap                    the built-in suites, on whatever this host has
+  npusmoke run --preset verl-omni -n 8 0 1    verl-omni's two smoke tests
+  npusmoke run -j 4 --retries 1 nightly       the suites tagged nightly, side by side`,
+		ValidArgsFunction: f.catalog.completeSuites,
+		RunE:              f.run,
+	}
+	f.catalog.register(cmd)
+	flags, options := cmd.Flags(), &f.options
+	flags.StringVarP(&f.numNPUs, "num-npus", "n", "", "use `N` devices (default NUM_NPUS, else the catalog's num_npus, else all usable ones; 2 on cpu)")
+	flags.StringVar(&options.Backend, "backend", "", "`NAME`: auto, ascend, nvidia or cpu (default the catalog's, else auto)")
+	flags.StringVar(&options.LogDir, "log-dir", "", "write the run to `DIR` (default LOG_DIR, else logs/npu_smoke/<date_time>)")
+	flags.BoolVarP(&options.Quiet, "quiet", "q", false, "show status lines only, without the suites' output")
+	flags.IntVarP(&options.Jobs, "jobs", "j", 1, "run up to `N` suites at once, on disjoint devices")
+	flags.DurationVar(&options.Wait, "wait", time.Minute, "wait this long for busy devices")
+	flags.IntVar(&f.retries, "retries", 0, "retry each failed suite up to `N` times (default the suite's own retries)")
+	flags.BoolVar(&options.FailFast, "fail-fast", false, "cancel the other suites once one has failed")
+	flags.BoolVar(&options.IncludeDisabled, "include-disabled", false, "also run the selected suites that are disabled")
+	flags.BoolVar(&f.dryRun, "dry-run", false, "show the plan and start nothing")
+	flags.StringVar(&f.shard, "shard", "", "run share `K/N` of the selection, balanced by estimate")
+	flags.StringVar(&options.RerunFailed, "rerun-failed", "", "run only the suites that failed in `RUN_DIR`")
+	flags.BoolVar(&options.Sweep, "sweep", false, "also end workers that no run started, as the catalog's [cleanup] says")
+	flags.BoolVar(&options.Bootstrap, "bootstrap", false, "install a CPU build of PyTorch into the user's cache if no Python has one")
+	cobra.CheckErr(errors.Join(
+		cmd.MarkFlagDirname("log-dir"), cmd.MarkFlagDirname("rerun-failed"),
+		cmd.RegisterFlagCompletionFunc("backend", cobra.FixedCompletions([]string{"auto", "ascend", "nvidia", "cpu"}, cobra.ShellCompDirectiveNoFileComp)),
+	))
+	return cmd
+}
+
+func (f *runFlags) run(cmd *cobra.Command, selectors []string) (err error) {
+	if err := f.check(cmd.Flags()); err != nil {
+		return err
+	}
+	options := f.options
+	if options.Catalog, err = f.catalog.load(); err != nil {
+		return err
+	}
+	options.Selectors, options.Version, options.Rerun = selectors, cmd.Root().Version, rerunCommand(cmd.Flags())
+
+	var code int
+	if f.dryRun {
+		code, err = runner.DryRun(cmd.Context(), options, cmd.OutOrStdout())
+	} else {
+		options.Signals = catchSignals()
+		code, err = runner.Run(cmd.Context(), options)
+	}
+	return exitError{code: code, cause: err}
+}
+
+// check reads the flags whose values need more than a type.
+func (f *runFlags) check(flags *pflag.FlagSet) (err error) {
+	options := &f.options
+	if flags.Changed("num-npus") {
+		if options.NumNPUs, err = runner.ParseDeviceCount(f.numNPUs); err != nil {
+			return fmt.Errorf("--num-npus %s: %w", f.numNPUs, err)
+		}
+	}
+	if flags.Changed("shard") {
+		share, of, _ := strings.Cut(f.shard, "/")
+		options.Shard, _ = strconv.Atoi(share)
+		if options.Shards, err = strconv.Atoi(of); err != nil || options.Shard < 1 || options.Shard > options.Shards {
+			return fmt.Errorf("--shard %s: write K/N with K from 1 to N, such as 1/4", f.shard)
+		}
+	}
+	if flags.Changed("retries") {
+		options.Retries = &f.retries
+	}
+	switch {
+	case options.Jobs < 1 || options.Jobs > mostJobs:
+		return fmt.Errorf("--jobs %d: give a number from 1 to %d", options.Jobs, mostJobs)
+	case f.retries < 0:
+		return fmt.Errorf("--retries %d: give 0 or more", f.retries)
+	case options.Wait < 0:
+		return fmt.Errorf("--wait %s: give 0s or longer", options.Wait)
+	case flags.Changed("rerun-failed") && options.RerunFailed == "":
+		return errors.New("--rerun-failed is empty: give a run folder")
+	}
+	return nil
+}
+
+// rerunCommand keeps the flags that decide how a suite runs, and drops those that choose suites or a folder.
+func rerunCommand(flags *pflag.FlagSet) string {
+	dropped := []string{"log-dir", "quiet", "jobs", "retries", "fail-fast", "shard", "rerun-failed"}
+	words := []string{"npusmoke", "run"}
+	flags.Visit(func(flag *pflag.Flag) {
+		switch {
+		case slices.Contains(dropped, flag.Name) || flag.Value.String() == "false":
+		case flag.Value.Type() == "bool":
+			words = append(words, "--"+flag.Name)
+		default:
+			words = append(words, "--"+flag.Name, flag.Value.String())
+		}
+	})
+	if count := os.Getenv("NUM_NPUS"); count != "" && !flags.Changed("num-npus") {
+		words = append(words, "--num-npus", count)
+	}
+	return shellescape.QuoteCommand(words)
+}
+
+// catchSignals returns the signals that stop a run.
+func catchSignals() <-chan os.Signal {
+	// A closed console must not end the run. Catching, unlike ignoring, is not inherited by the suites.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	stops := make(chan os.Signal, 2)
+	signal.Notify(stops, syscall.SIGINT, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // as nohup asks
+		signal.Notify(stops, syscall.SIGHUP)
+	}
+	return stops
 }

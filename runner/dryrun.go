@@ -1,0 +1,98 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"text/tabwriter"
+	"time"
+
+	"github.com/npusmoke/npusmoke/probes"
+	"github.com/npusmoke/npusmoke/reports"
+	"github.com/npusmoke/npusmoke/runner/internal/lease"
+	"github.com/npusmoke/npusmoke/runner/internal/lines"
+	"github.com/npusmoke/npusmoke/runner/internal/packing"
+)
+
+// DryRun shows what Run would do, and returns an exit code. It starts no suite, sources no file, leases no device and writes nothing.
+func DryRun(ctx context.Context, options Options, out io.Writer) (int, error) {
+	options.Jobs = max(1, options.Jobs)
+	chosen, err := selectSuites(&options)
+	if err != nil {
+		return reports.ExitUsage, err
+	}
+	asked, err := newRequest(&options, os.Environ())
+	if err != nil {
+		return reports.ExitUsage, err
+	}
+	if len(chosen.suites) == 0 {
+		fmt.Fprintln(out, printable(chosen.idle.Reason))
+		return chosen.idle.ExitCode, nil
+	}
+
+	hardware, count, doubt := lookAtHost(ctx, &options, asked)
+	room := packing.Room{Devices: count, Jobs: options.Jobs}
+	history := reports.HistoryOf(cmp.Or(options.LogDir, os.Getenv("LOG_DIR"), filepath.Join(defaultLogRoot, "next")))
+	var tasks []*task
+	for index := range chosen.suites {
+		suite := &chosen.suites[index]
+		tasks = append(tasks, newTask(suite, &options, room, history.Duration(suite.Name, hardware)))
+	}
+
+	fmt.Fprintf(out, "Plan for %s on %s, with %s and %d at a time. Nothing is started.\n",
+		printable(options.Catalog.Origin), asked.backend, lease.Count(count), options.Jobs)
+	if doubt != nil {
+		fmt.Fprintln(out, "On this host the run would be blocked:", printable(doubt.Error()))
+	}
+	printPlan(out, tasks, room)
+	for _, planned := range chosen.planned {
+		if planned.Skip != "" && planned.Skip != notSelected {
+			fmt.Fprintf(out, "Skipped: %d %s (%s)\n", planned.ID, printable(planned.Name), printable(planned.Skip))
+		}
+	}
+	return reports.ExitPassed, nil
+}
+
+// lookAtHost returns the hardware, how many devices a run would take, and what would block it.
+func lookAtHost(ctx context.Context, options *Options, asked request) (reports.Host, int, error) {
+	prober, err := probes.New(probes.Options{Backend: asked.backend, IdleMB: options.Catalog.IdleMB})
+	if err != nil {
+		return reports.Host{}, max(1, asked.count), err
+	}
+	snapshot := prober.Quick(ctx)
+	unlocked := lease.NewPool(nil, asked.allowed(snapshot.Devices), asked.count)
+	unlocked.Update(snapshot.Devices)
+	unlocked.Fill()
+	return hostOf(snapshot), max(1, unlocked.Size()), cmp.Or(asked.noAccelerator(), unfitness(snapshot))
+}
+
+func printPlan(out io.Writer, tasks []*task, room packing.Room) {
+	plan := planTasks(tasks, room)
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "\nSTART\tTAKES\tID\tNAME\tDEVICES\tTIMEOUT\tCOMMAND")
+	guessed := false
+	for _, start := range plan.Starts {
+		next := tasks[start.Item]
+		takes, devices := next.item.Duration.Round(time.Second).String(), fmt.Sprint(next.item.Takes.Devices)
+		if next.suite.Estimate == 0 && next.item.Duration == unknownDuration {
+			takes, guessed = "?", true
+		}
+		if next.suite.Devices > room.Devices {
+			devices = fmt.Sprintf("%d (too many: blocked)", next.suite.Devices)
+		} else if next.suite.Exclusive {
+			devices += " (alone)"
+		}
+		fmt.Fprintf(table, "%s\t%s\t%d\t%s\t%s\t%s\t%s\n",
+			start.At.Round(time.Second), takes, next.suite.ID, printable(next.suite.Name), devices, next.suite.Timeout, printable(commandLine(next.suite)))
+	}
+	_ = table.Flush() // as for the other lines, a closed console is no error
+	fmt.Fprintf(out, "\nExpected to end after %s.\n", plan.End.Round(time.Second))
+	if guessed {
+		fmt.Fprintf(out, "A suite without an estimate or a history (?) counts as %s.\n", unknownDuration)
+	}
+}
+
+func printable(text string) string { return lines.Clip([]byte(text), 0) }

@@ -1,0 +1,44 @@
+package runner
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/npusmoke/npusmoke/reports"
+)
+
+// verdict gives the run its exit code.
+func (r *run) verdict() reports.RunEnd {
+	results := r.events.result.Suites
+	ended := func(outcomes ...reports.Outcome) bool {
+		return slices.ContainsFunc(results, func(suite reports.Suite) bool { return slices.Contains(outcomes, suite.Outcome) })
+	}
+	if signal := signalled(r.signal.Load()); signal != 0 {
+		return reports.RunEnd{ExitCode: 128 + int(signal), Reason: signal.Error()}
+	}
+	switch undead := undeadOf(results); {
+	case len(r.selection.suites) == 0:
+		return r.selection.idle
+	case ended(reports.Failed, reports.TimedOut):
+		return reports.RunEnd{ExitCode: reports.ExitFailed, Reason: undead}
+	case ended(reports.Blocked, reports.Canceled) || undead != "":
+		return reports.RunEnd{ExitCode: reports.ExitUnfit, Reason: undead}
+	default:
+		return reports.RunEnd{ExitCode: reports.ExitPassed}
+	}
+}
+
+func undeadOf(results []reports.Suite) string {
+	for _, suite := range results {
+		for _, attempt := range suite.Details {
+			if len(attempt.Survivors) > 0 {
+				return "the host is not clean: " + leftUndead(suite.Name, attempt.Survivors)
+			}
+		}
+	}
+	return ""
+}
+
+func leftUndead(suite string, survivors []reports.Process) string {
+	return fmt.Sprintf("suite %s left %s that KILL did not end", suite, listProcesses(survivors))
+}

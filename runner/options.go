@@ -1,0 +1,36 @@
+package runner
+
+import (
+	"os"
+	"time"
+
+	"github.com/npusmoke/npusmoke/suites"
+)
+
+// Options is what `npusmoke run` was asked. A zero field leaves the matter to the environment and the catalog.
+type Options struct {
+	Catalog         *suites.Catalog
+	Selectors       []string // ids, names and tags; none means all
+	IncludeDisabled bool
+	Shard, Shards   int    // the share to run, from 1, and how many there are
+	RerunFailed     string // a run folder whose failures are the selection
+
+	Backend string
+	NumNPUs int
+	Wait    time.Duration // for busy devices
+	Jobs    int
+	Retries *int // for every suite
+
+	FailFast  bool
+	Sweep     bool
+	Bootstrap bool
+
+	LogDir  string
+	Console *os.File
+	Quiet   bool
+	Version string // of the program, for the reports
+	Rerun   string // a shell command that reruns a suite once its id is appended
+
+	// Signals stop the run: the first with each suite's grace, the second at once.
+	Signals <-chan os.Signal
+}

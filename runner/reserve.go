@@ -1,0 +1,124 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"os"
+	"strconv"
+	"time"
+
+	"github.com/npusmoke/npusmoke/runner/internal/lease"
+	"github.com/npusmoke/npusmoke/suites"
+)
+
+// pollEvery is the pause between two looks at devices that are busy.
+const pollEvery = 500 * time.Millisecond
+
+func (h *host) reserve(ctx context.Context, next *task, alone bool) (seat, error) {
+	place := &hostSeat{host: h, suite: next.suite, pids: map[int]bool{}, trespassed: map[int]bool{}}
+	if next.suite.Devices != 0 {
+		var err error
+		if place.devices, err = h.devicesFor(ctx, next, alone); place.devices == nil {
+			return nil, err
+		}
+	}
+	h.chores.Lock()
+	h.mutex.Lock()
+	place.before, place.since, place.leftover = h.reading, time.Now(), h.undead
+	h.seats = append(h.seats, place)
+	shared := h.Jobs > 1 || h.accelerated() && len(h.pool.Held()) < len(h.reading.devices)
+	h.mutex.Unlock()
+	h.chores.Unlock()
+
+	if err := place.separate(shared || h.record.OthersLive()); err != nil {
+		place.giveBack()
+		return nil, err
+	}
+	return place, nil
+}
+
+// separate gives a suite that can overlap with another its own ports and temporary folder.
+// One that is alone keeps HCCL's defaults, since some fused operators do not work with a port range.
+func (s *hostSeat) separate(overlaps bool) (err error) {
+	if !overlaps {
+		return nil
+	}
+	if s.ports, err = lease.TakePorts(s.host.state); err != nil {
+		return err
+	}
+	s.variables = map[string]string{"MASTER_PORT": strconv.Itoa(s.ports.Master), "HCCL_HOST_SOCKET_PORT_RANGE": s.ports.HCCLRange}
+	if s.host.Jobs > 1 {
+		s.scratch, err = os.MkdirTemp("", "ns") // short, since Ray's socket paths below it may have 107 bytes
+		s.variables["TMPDIR"] = s.scratch
+	}
+	return err
+}
+
+// devicesFor returns neither devices nor an error if the task must wait for running suites.
+func (h *host) devicesFor(ctx context.Context, next *task, alone bool) ([]int, error) {
+	h.freshen(ctx)
+	for announced := false; ; announced = true {
+		devices, shortage := h.take(next, alone)
+		if devices != nil || !alone {
+			return devices, nil
+		}
+		if shortage.Hopeless || h.waitedOut() {
+			return nil, refusal{
+				errors.New(shortage.Why + remedyFor(shortage)), aftermath{faulted: shortage.Sick, leftover: shortage.Leftover},
+			}
+		}
+		if !announced {
+			h.events.progress("suite %s waits up to %s: it %s", next.suite.Name, h.Wait, shortage.Why)
+		}
+		if !sleep(ctx, pollEvery/2+rand.N(pollEvery)) { // unevenly, so that two waiting runs do not keep step
+			return nil, ctx.Err()
+		}
+		h.read(ctx)
+	}
+}
+
+func remedyFor(shortage lease.Shortage) string {
+	if shortage.Hopeless {
+		return "; see npusmoke doctor, or ask for fewer"
+	}
+	return "; free them, or allow longer with --wait"
+}
+
+// waitedOut counts from when the first suite found no devices, so that fifty suites do not each wait in turn.
+func (h *host) waitedOut() bool {
+	if h.stuckSince.IsZero() {
+		h.stuckSince = time.Now()
+	}
+	return time.Since(h.stuckSince) >= h.Wait
+}
+
+func (h *host) take(next *task, alone bool) ([]int, lease.Shortage) {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	if err := h.reading.err; err != nil {
+		return nil, lease.Shortage{Why: "needs devices, which cannot be read: " + err.Error()}
+	}
+	wanted := func() int {
+		if next.suite.Devices == suites.AllDevices {
+			return max(1, h.pool.Size())
+		}
+		return next.suite.Devices
+	}
+	h.pool.Fill() // this settles an open count
+	devices := h.pool.Take(wanted(), next.avoid)
+	defer h.report(false)
+	if devices == nil && alone {
+		shortage := h.pool.Explain(wanted())
+		if next.suite.Devices != suites.AllDevices || !shortage.Hopeless && !h.waitedOut() || !h.pool.Shrink() {
+			h.pool.ReleaseIdle()
+			return nil, shortage
+		}
+		h.events.warn("the run goes on with %s, since suite %s %s", lease.Count(h.pool.Size()), next.suite.Name, shortage.Why)
+		devices = h.pool.Take(wanted(), next.avoid)
+	}
+	if devices != nil {
+		h.stuckSince = time.Time{}
+	}
+	return devices, lease.Shortage{}
+}

@@ -1,0 +1,25 @@
+package runner
+
+import (
+	"github.com/npusmoke/npusmoke/reports"
+	"github.com/npusmoke/npusmoke/runner/internal/logscan"
+	"github.com/npusmoke/npusmoke/runner/internal/verdict"
+	"github.com/npusmoke/npusmoke/suites"
+)
+
+// rulesOf turns a suite's keys into the rules of a verdict, with baselines from its runs on like hardware.
+func (r *run) rulesOf(suite *suites.Suite, hardware func() reports.Host, devices int) verdict.Rules {
+	rules := verdict.Rules{Tolerate: suite.Tolerate, Rules: logscan.Rules{
+		Markers: suite.Markers, Forbid: suite.Forbid, Pytest: suite.Format == "pytest", Builtin: suite.Builtin != "",
+	}}
+	for _, metric := range suite.Metrics {
+		bound := verdict.Bound{Name: metric.Name, Min: metric.Min, Max: metric.Max, Optional: metric.Optional}
+		if baseline := &bound.Baseline; metric.History != "" {
+			baseline.NotLower, baseline.NotHigher = metric.History != "not-higher", metric.History != "not-lower"
+			baseline.Tolerance = metric.Tolerance
+			baseline.Median, baseline.Spread, baseline.Runs = r.history().Baseline(suite.Name, metric.Name, hardware(), devices)
+		}
+		rules.Metrics, rules.Bounds = append(rules.Metrics, metric.Name), append(rules.Bounds, bound)
+	}
+	return rules
+}

@@ -1,0 +1,146 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/npusmoke/npusmoke/reports"
+	"github.com/npusmoke/npusmoke/runner/internal/state"
+	"github.com/npusmoke/npusmoke/runner/internal/supervise"
+	"github.com/npusmoke/npusmoke/runner/internal/triage"
+)
+
+// run is what the parts of one run share.
+type run struct {
+	*Options
+	id        string
+	selection selection
+	request   request
+	env       []string // inherited and sourced; the catalog's own values are not in it
+	folder    *folder
+	events    *recorder
+	stop      context.CancelCauseFunc
+	signal    atomic.Int32 // the first one caught
+
+	state   *state.Dir // nil if it cannot be used, and the run is then blocked
+	record  *state.Record
+	lanes   lanes
+	triager *triage.Triager
+	history func() *reports.History
+}
+
+// Run runs the selected suites, writes the run folder and returns the exit code.
+// With an error, nothing was started and no run folder was written.
+func Run(ctx context.Context, options Options) (int, error) {
+	options.Jobs = max(1, options.Jobs)
+	r := &run{Options: &options, id: newRunID(), env: os.Environ()}
+	var err error
+	if r.selection, err = selectSuites(r.Options); err != nil {
+		return reports.ExitUsage, err
+	}
+	if r.triager, err = newTriager(options.Catalog.Rules); err != nil {
+		return reports.ExitUsage, err
+	}
+	ctx, r.stop = context.WithCancelCause(ctx)
+	defer r.stop(nil)
+	defer r.relaySignals()()
+
+	unfit := r.enrol()
+	defer r.withdraw()
+	if unfit == nil && len(r.selection.suites) > 0 {
+		r.lanes.use(func(lane *supervise.Lane) { r.env, unfit = sourced(ctx, lane, r.Catalog, r.env) })
+	}
+	if r.request, err = newRequest(r.Options, r.env); err != nil {
+		return reports.ExitUsage, err
+	}
+	if err = r.begin(ctx); err != nil {
+		return exitCodeOf(err), err
+	}
+
+	if len(r.selection.suites) > 0 {
+		r.drive(ctx, unfit)
+	}
+	return r.end(), nil
+}
+
+func newRunID() string {
+	return time.Now().Format(stampLayout) + "-" + strings.ToLower(rand.Text()[:10])
+}
+
+func exitCodeOf(err error) int {
+	if errors.As(err, &usageError{}) {
+		return reports.ExitUsage
+	}
+	return reports.ExitUnfit
+}
+
+// enrol makes the run known to the others on this host, before it starts any process.
+func (r *run) enrol() error {
+	dir, err := state.Open()
+	if err != nil {
+		return err
+	}
+	if r.record, err = dir.Begin(r.id); err != nil {
+		dir.Close()
+		return fmt.Errorf("cannot record the run: %w; make room there, or set NPUSMOKE_STATE_DIR to a folder that every run on this host can write to", err)
+	}
+	r.state, r.lanes.held = dir, r.record.File
+	r.lanes.use(func(lane *supervise.Lane) { _ = lane.Start() }) // it starts up while we do; an error comes back with its first job
+	return nil
+}
+
+// withdraw may be called twice.
+func (r *run) withdraw() {
+	r.lanes.close()
+	if r.state != nil {
+		r.record.End()
+		r.state.Close()
+		r.state = nil
+	}
+}
+
+// begin claims the run folder and opens the journal and the console.
+func (r *run) begin(ctx context.Context) (err error) {
+	if r.folder, err = claimFolder(cmp.Or(r.LogDir, os.Getenv("LOG_DIR"))); err != nil {
+		return err
+	}
+	journal, err := reports.CreateJournal(r.folder.path, r.everyVariable(os.Environ()))
+	if err != nil {
+		r.folder.release()
+		return fmt.Errorf("%w; make room or choose another --log-dir", err)
+	}
+	r.history = sync.OnceValue(func() *reports.History { return reports.HistoryOf(r.folder.shown) })
+	r.events = &recorder{
+		dir: r.folder.path, journal: journal, stop: r.stop,
+		console: reports.NewConsole(cmp.Or(r.Console, os.Stdout), reports.ConsoleOptions{Quiet: r.Quiet, Dir: r.folder.path}),
+	}
+	hostname, _ := os.Hostname()
+	r.events.emit(reports.Event{RunStarted: &reports.Run{
+		Schema: reports.Schema, ID: r.id, Version: r.Version, Hostname: hostname, Backend: r.request.backend,
+		Catalog: r.Catalog.Origin, Commit: commitOf(ctx, r.Catalog.Dir), Jobs: r.Jobs, Folder: r.folder.shown,
+		Rerun: r.Rerun, Planned: r.selection.planned,
+	}})
+	return nil
+}
+
+func (r *run) end() int {
+	end := r.verdict()
+	var withdrawn sync.WaitGroup
+	withdrawn.Go(r.withdraw)
+	if past := r.history().Compare(&r.events.result, end.ExitCode != reports.ExitPassed); past != nil {
+		r.events.emit(reports.Event{Compared: past})
+	}
+	code := r.events.finish(end)
+	withdrawn.Wait()
+	r.folder.release() // before the console, which may be slow to drain
+	r.events.console.Close()
+	return code
+}

@@ -1,0 +1,117 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/npusmoke/npusmoke/reports"
+	"github.com/npusmoke/npusmoke/runner/internal/lease"
+	"github.com/npusmoke/npusmoke/runner/internal/supervise"
+	"github.com/npusmoke/npusmoke/suites"
+)
+
+// hostSeat is a seat on this machine.
+type hostSeat struct {
+	host  *host
+	suite *suites.Suite
+	seatInfo
+	ports   lease.Ports
+	scratch string
+	before  reading
+	since   time.Time
+
+	// The host's mutex guards the rest.
+	executing  bool
+	executed   bool
+	usage      usageLog
+	pids       map[int]bool // every process seen
+	trespassed map[int]bool // devices outside its lease that it has used
+	aftermath
+}
+
+func (s *hostSeat) info() seatInfo { return s.seatInfo }
+
+func (s *hostSeat) execute(ctx context.Context, job supervise.Job) (result supervise.Result, _ *usageLog) {
+	h := s.host
+	h.readFirstFaults(ctx, s)
+	job.Env, job.Scratch = merged(h.env, append(job.Env, "PWD="+job.Dir)), s.scratch
+
+	s.locked(func() { s.executing = true })
+	h.lanes.use(func(lane *supervise.Lane) { result = lane.Run(ctx, job, s.progressed) })
+	s.locked(func() {
+		s.executing, s.executed = false, true
+		if len(result.Survivors) > 0 {
+			h.undead = leftUndead(s.suite.Name, result.Survivors)
+		}
+	})
+	return result, &s.usage
+}
+
+func (s *hostSeat) locked(work func()) {
+	s.host.mutex.Lock()
+	defer s.host.mutex.Unlock()
+	work()
+}
+
+func (s *hostSeat) progressed(progress supervise.Progress) {
+	s.host.record.Add(progress.New)
+	s.locked(func() {
+		for _, process := range progress.New {
+			s.pids[process.PID] = true
+		}
+		if progress.Usage != nil {
+			s.usage.add(*progress.Usage)
+		}
+	})
+}
+
+// observe takes a reading of all devices. The host's mutex is held.
+func (s *hostSeat) observe(now reading) {
+	if !s.executing || now.began.Before(s.since) {
+		return
+	}
+	var own []reports.DeviceUsage
+	for _, device := range now.devices {
+		if slices.Contains(s.devices, device.ID) {
+			own = append(own, reports.DeviceUsage{ID: device.ID, MemoryMB: device.MemoryUsedMB, Utilisation: device.Utilisation})
+			continue
+		}
+		var evidence string
+		if at := slices.IndexFunc(device.PIDs, func(pid int) bool { return s.pids[pid] }); at >= 0 {
+			evidence = fmt.Sprintf("used device %d, outside its lease (pid %d)", device.ID, device.PIDs[at])
+		} else if device.Healthy && !device.Usable && s.host.pool.Idle(device.ID) && len(s.host.seats) == 1 && s.before.device(device.ID).Usable {
+			// In a container the listed PIDs are not ours to recognise.
+			evidence = fmt.Sprintf("may have used device %d, outside its lease (%s)", device.ID, device.Why)
+		}
+		if evidence != "" && !s.trespassed[device.ID] {
+			s.trespassed[device.ID] = true
+			s.host.events.warn("suite %s %s; it should keep to the %s that it is given", s.suite.Name, evidence, s.host.request.visibleName())
+		}
+	}
+	s.usage.addDevices(own)
+}
+
+func (s *hostSeat) vacate(ctx context.Context) aftermath {
+	h := s.host
+	h.sweep(ctx)
+	if h.accelerated() && len(s.devices) > 0 && ctx.Err() == nil {
+		s.handOver(ctx)
+	}
+	s.giveBack()
+	return s.aftermath
+}
+
+func (s *hostSeat) giveBack() {
+	s.ports.Release()
+	if s.scratch != "" {
+		_ = os.RemoveAll(s.scratch) // the supervisor has, unless it never ran
+	}
+	s.locked(func() {
+		s.host.seats = slices.DeleteFunc(s.host.seats, func(busy *hostSeat) bool { return busy == s })
+		s.host.pool.Return(s.devices, s.suite.Name)
+		s.host.report(false)
+	})
+}

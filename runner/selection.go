@@ -1,0 +1,110 @@
+package runner
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/npusmoke/npusmoke/reports"
+	"github.com/npusmoke/npusmoke/suites"
+)
+
+const notSelected = "not selected"
+
+// selection is the part of the catalog that a run is to run.
+type selection struct {
+	suites  []suites.Suite
+	planned []reports.Planned // the whole catalog
+	idle    reports.RunEnd    // how the run ends if there is no suite
+}
+
+func selectSuites(options *Options) (selection, error) {
+	chosen, err := options.Catalog.Select(options.Selectors)
+	if err != nil {
+		return selection{}, err
+	}
+	var s selection
+	skips := map[int]string{}
+	// narrow drops the suites that have a reason to be skipped, and says how the run ends if that leaves none.
+	narrow := func(idle reports.RunEnd, reason func(suites.Suite) string) {
+		if len(chosen) > 0 {
+			s.idle = idle
+		}
+		chosen = slices.DeleteFunc(chosen, func(suite suites.Suite) bool {
+			skips[suite.ID] = reason(suite)
+			return skips[suite.ID] != ""
+		})
+	}
+
+	if options.RerunFailed != "" {
+		failed, err := failedIn(options.RerunFailed, options.Catalog)
+		if err != nil {
+			return selection{}, err
+		}
+		narrow(reports.RunEnd{Reason: "nothing to rerun: no selected suite failed in " + options.RerunFailed},
+			func(suite suites.Suite) string { return unless(failed[suite.Name], "did not fail in the earlier run") })
+	}
+	narrow(allDisabled(chosen), func(suite suites.Suite) string {
+		return unless(suite.Disabled == "" || options.IncludeDisabled, "disabled: "+suite.Disabled)
+	})
+	if options.Shards > 0 {
+		mine := map[int]bool{}
+		for _, suite := range suites.Shard(chosen, options.Shard, options.Shards) {
+			mine[suite.ID] = true
+		}
+		narrow(reports.RunEnd{Reason: fmt.Sprintf("nothing to do: shard %d/%d has no suite", options.Shard, options.Shards)},
+			func(suite suites.Suite) string { return unless(mine[suite.ID], "in another shard") })
+	}
+
+	s.suites = chosen
+	for _, suite := range options.Catalog.Suites {
+		skip, selected := skips[suite.ID]
+		if !selected {
+			skip = notSelected
+		}
+		s.planned = append(s.planned, reports.Planned{ID: suite.ID, Name: suite.Name, Title: suite.Title, Skip: skip})
+	}
+	return s, nil
+}
+
+func unless(keep bool, reason string) string {
+	if keep {
+		return ""
+	}
+	return reason
+}
+
+func allDisabled(chosen []suites.Suite) reports.RunEnd {
+	const mostNamed = 5
+	var reasons []string
+	for _, suite := range chosen[:min(len(chosen), mostNamed)] {
+		reasons = append(reasons, suite.Name+": "+suite.Disabled)
+	}
+	return reports.RunEnd{
+		ExitCode: reports.ExitNothingRan,
+		Reason:   fmt.Sprintf("nothing ran: every selected suite is disabled (%s); --include-disabled runs them", strings.Join(reasons, "; ")),
+	}
+}
+
+// failedIn goes by name, which outlives a renumbering of the catalog.
+func failedIn(runDir string, catalog *suites.Catalog) (map[string]bool, error) {
+	earlier, err := reports.Open(runDir)
+	if err != nil {
+		return nil, fmt.Errorf("--rerun-failed: %w", err)
+	}
+	if len(earlier.Suites) == 0 {
+		return nil, fmt.Errorf("--rerun-failed: the run in %s ended before it listed its suites; run them again without this flag", runDir)
+	}
+	failed := map[string]bool{}
+	for _, suite := range catalog.Suites {
+		failed[suite.Name] = false
+	}
+	for _, suite := range earlier.Suites {
+		if _, known := failed[suite.Name]; !known && suite.Outcome.Red() {
+			return nil, fmt.Errorf("--rerun-failed: suite %q failed in %s, but %s has none of that name; give the catalog of that run (%s)",
+				suite.Name, runDir, catalog.Origin, earlier.Catalog)
+		}
+		failed[suite.Name] = suite.Outcome.Red()
+	}
+	return failed, nil
+}

@@ -1,0 +1,63 @@
+package runner
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/npusmoke/npusmoke/runner/internal/supervise"
+)
+
+const (
+	cleanupTimeout = 2 * time.Minute
+	sweepGrace     = 5 * time.Second
+)
+
+// sweep ends workers that no run started, if it was asked for. It is called before the first suite, and after each.
+func (h *host) sweep(ctx context.Context) {
+	if !h.Sweep || ctx.Err() != nil {
+		return
+	}
+	h.chores.Lock()
+	defer h.chores.Unlock()
+	h.runCleanupCommands(ctx)
+	swept, survivors := supervise.EndTitled(h.Catalog.Cleanup.Workers, sweepGrace)
+	if len(swept) > 0 {
+		h.events.note("--sweep signalled %s", listProcesses(swept))
+	}
+	if len(survivors) > 0 {
+		h.events.warn("--sweep could not end %s", listProcesses(survivors))
+	}
+}
+
+// runCleanupCommands runs them only beside no other suite: one such as `ray stop` kills by name across the host.
+func (h *host) runCleanupCommands(ctx context.Context) {
+	commands := h.Catalog.Cleanup.Commands
+	if len(commands) == 0 {
+		return
+	}
+	h.mutex.Lock()
+	beside := slices.ContainsFunc(h.seats, func(busy *hostSeat) bool { return !busy.executed })
+	h.mutex.Unlock()
+	if beside || h.record.OthersLive() {
+		h.skippedCleanup.Do(func() { h.events.note("cleanup.commands were skipped while another suite or run was live") })
+		return
+	}
+	env := overlay(overlay(h.env, h.Catalog.Env), map[string]string{runIDVariable: h.id})
+	for _, command := range commands {
+		h.lanes.use(func(lane *supervise.Lane) {
+			if err := runChore(ctx, lane, command, h.Catalog.Dir, env, cleanupTimeout); err != nil {
+				h.events.warn("the cleanup command %q failed: %v", command, err)
+			}
+		})
+	}
+}
+
+func (h *host) warnOfWorkers() {
+	if h.Sweep {
+		return
+	}
+	if workers := supervise.Titled(h.Catalog.Cleanup.Workers); len(workers) > 0 {
+		h.events.warn("cleanup.workers matches %s that no live run started; --sweep would end that", listProcesses(workers))
+	}
+}

@@ -1,0 +1,68 @@
+package runner
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/npusmoke/npusmoke/reports"
+	"github.com/npusmoke/npusmoke/runner/internal/packing"
+	"github.com/npusmoke/npusmoke/suites"
+)
+
+// unknownDuration is what packing assumes of a suite without an estimate or a history.
+const unknownDuration = time.Minute
+
+// task is a suite on its way through its attempts.
+type task struct {
+	suite   *suites.Suite
+	item    packing.Item
+	retries int // that are left
+
+	attempts    int
+	started     time.Time // of the current attempt
+	lastFailure *reports.Attempt
+	avoid       []int // the devices on which it has failed
+}
+
+// newTask sizes a suite for packing. A recorded duration, if there is one, beats the estimate.
+func newTask(suite *suites.Suite, options *Options, room packing.Room, recorded time.Duration) *task {
+	t := &task{suite: suite, retries: suite.Retries, item: packing.Item{
+		Takes:    packing.Room{Devices: min(suite.Devices, room.Devices), Jobs: 1},
+		Duration: cmp.Or(recorded, suite.Estimate, unknownDuration),
+	}}
+	if suite.Devices == suites.AllDevices {
+		t.item.Takes.Devices = room.Devices
+	}
+	if suite.Exclusive {
+		t.item.Takes.Jobs = room.Jobs
+	}
+	if options.Retries != nil {
+		t.retries = *options.Retries
+	}
+	return t
+}
+
+func planTasks(tasks []*task, room packing.Room) packing.Plan {
+	items := make([]packing.Item, len(tasks))
+	for index, next := range tasks {
+		items[index] = next.item
+	}
+	return packing.Pack(items, room)
+}
+
+// settledBy is the suite's end if this attempt is its last.
+func (t *task) settledBy(last *reports.Attempt) reports.SuiteEnd {
+	end := reports.SuiteEnd{ID: t.suite.ID, Outcome: last.Outcome, Reason: last.Reason, Cause: last.Cause, Blame: last.Blame}
+	failure := t.lastFailure
+	if failure == nil || last.Outcome == reports.Failed || last.Outcome == reports.TimedOut {
+		return end
+	}
+	end.Cause, end.Blame = failure.Cause, failure.Blame
+	switch {
+	case last.Outcome.Green():
+		end.Outcome, end.Reason = reports.Flaky, "passed on a retry, after: "+failure.Reason
+	case last.Outcome == reports.Blocked: // a retry that the host prevents does not undo the failure
+		end.Outcome, end.Reason, end.Attempt = failure.Outcome, failure.Reason+"; its retry was blocked: "+last.Reason, failure.Number
+	}
+	return end
+}
