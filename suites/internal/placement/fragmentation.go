@@ -33,11 +33,18 @@ func usable(m *Machine, demand *Demand) float64 {
 	}
 	sum := 0.0
 	for i := range m.Slots {
-		if free := m.Slots[i].Free; Fits(demand.GPU, free) {
-			sum += free
-		}
+		free := m.Slots[i].Free
+		sum += free * float64(oneIf(Fits(demand.GPU, free)))
 	}
 	return sum
+}
+
+// oneIf compiles to no branch. Whether a type fits a slot cannot be predicted, and it is asked most of all.
+func oneIf(condition bool) int {
+	if condition {
+		return 1
+	}
+	return 0
 }
 
 // growth works out how starting one job would change one machine's fragmentation.
@@ -70,12 +77,10 @@ func (g *growth) onMachine(m *Machine) {
 // inSlot counts in steps of Tolerance, so that changes which differ only by rounding are a tie.
 func (g *growth) inSlot(free float64) float64 {
 	change, left := g.anySlot, free-g.job.GPU
+	// What a type loses if the slot was too small already, becomes too small, or stays large enough.
+	lost := [3]float64{0, free, g.job.GPU}
 	for _, expected := range g.surviving {
-		if Fits(expected.GPU, left) {
-			change += float64(expected.Probability * g.job.GPU)
-		} else if Fits(expected.GPU, free) {
-			change += float64(expected.Probability * free)
-		}
+		change += float64(expected.Probability * lost[oneIf(Fits(expected.GPU, free))+oneIf(Fits(expected.GPU, left))])
 	}
 	return math.RoundToEven(change * (1 / Tolerance))
 }

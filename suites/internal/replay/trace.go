@@ -2,6 +2,7 @@ package replay
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -128,19 +129,23 @@ type numbers struct {
 	err error
 }
 
-// whole takes "8", and the "8.0" or "8.00" of pandas and spreadsheets. "8.000" could mean 8000, so it is refused.
 func (n *numbers) whole(column string, limit int) int {
 	text := n.row.Get(column)
-	digits := text
-	if at := strings.IndexAny(text, ".,"); at >= 0 && (text[at+1:] == "0" || text[at+1:] == "00") {
-		digits = text[:at]
-	}
-	value, err := strconv.Atoi(digits)
-	if err == nil && value >= 0 && value <= limit {
-		return value
+	value, err := parseCell(text)
+	if err == nil && value >= 0 && value <= float64(limit) && value == math.Trunc(value) {
+		return int(value)
 	}
 	if n.err == nil {
 		n.err = n.row.Errorf("%s is %.40q; write a whole number from 0 to %d, in digits only", column, text, limit)
 	}
 	return 0
+}
+
+// parseCell takes the "8.0", "8,00" and "1e+05" of pandas, spreadsheets and R.
+func parseCell(text string) (float64, error) {
+	text = strings.Replace(text, ",", ".", 1)
+	if _, decimals, _ := strings.Cut(text, "."); len(decimals) == 3 && !strings.ContainsAny(decimals, "eE") {
+		return 0, strconv.ErrSyntax // "8.000" could be 8 or 8000
+	}
+	return strconv.ParseFloat(text, 64)
 }

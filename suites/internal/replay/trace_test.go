@@ -49,7 +49,7 @@ func rows(count int, format string) string {
 
 var _ = Describe("a trace", func() {
 	It("is read from a spreadsheet's file that has no gpu_spec", func() {
-		_, pods, err := readTrace(GinkgoTB(), nodeHeader+"1,1,0,\n", "\ufeffName;GPU milli;num_gpu;memory_mib;cpu_milli\r\na;500,00;1.0;7;9\r\nb;;0;7;9\r\n")
+		_, pods, err := readTrace(GinkgoTB(), nodeHeader+"1,1,0,\n", "\ufeffName;GPU milli;num_gpu;memory_mib;cpu_milli\r\na;500,00;1.0;7;0.9e+01\r\nb;;0;7;9\r\n")
 		Expect(err).NotTo(HaveOccurred())
 		Expect(pods.shapes).To(Equal([]shape{{cpu: 9, milli: 500, gpus: 1}, {cpu: 9}}))
 	})
@@ -66,6 +66,7 @@ var _ = Describe("a trace", func() {
 		Entry("no nodes", "", pod, "nodes.csv: has a header but no nodes"),
 		Entry("a negative number", node+"-1,64,2,T4\n", pod, `nodes.csv:3: cpu_milli is "-1"`),
 		Entry("a thousands mark", "8.000,64,2,T4\n", pod, `cpu_milli is "8.000"`),
+		Entry("a fraction", "8000,64,1.5,T4\n", pod, `gpu is "1.5"`),
 		Entry("an empty cell", node, "1000,,1,500,\n", `pods.csv:2: memory_mib is ""`),
 		Entry("more than a GPU of each GPU", node, "1,1,2,2000,\n", `gpu_milli is "2000"; write a whole number from 0 to 1000`),
 		Entry("none of each GPU", node, "1,1,2,0,\n", "gpu_milli is 0 but num_gpu is 2"),

@@ -2,6 +2,7 @@ package scheduler
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -52,6 +53,8 @@ func startChild(ctx context.Context, file string, timeout time.Duration) (*child
 	c.process, err = interpreter.Start(python.Workload{
 		Module: "policy",
 		Args:   []string{path, folder, fmt.Sprint(timeout.Seconds()), c.hangPath},
+		// Otherwise a policy that walks a set of ids decides differently every night.
+		Env: []string{"PYTHONHASHSEED=" + cmp.Or(os.Getenv("PYTHONHASHSEED"), "0")},
 	})
 	if err != nil {
 		return nil, err
@@ -121,6 +124,8 @@ func (c *child) explainSilence(err error) error {
 	if len(stacks) == 0 && !errors.Is(err, context.DeadlineExceeded) {
 		return fmt.Errorf("the policy's Python %w", err)
 	}
+	// The workloads lie among the artifacts, and the frames from the first of theirs on are not the user's.
+	stacks, _, _ = bytes.Cut(stacks, []byte(`  File "`+filepath.Dir(c.hangPath)+"/"))
 	spec.Logf("%s", stacks)
 	return fmt.Errorf("the policy did not return within %s%s; if it is only slow, raise with.step_timeout", c.timeout, c.hungAt(stacks))
 }

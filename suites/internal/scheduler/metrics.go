@@ -60,5 +60,6 @@ func logComparison(results []result) {
 			fmt.Fprint(table, strconv.FormatFloat(r.figures()[row].value, 'f', label.decimals, 64), "\t")
 		}
 	}
+	fmt.Fprintln(table)
 	_ = table.Flush() // the log takes every write
 }

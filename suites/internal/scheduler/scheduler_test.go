@@ -65,7 +65,7 @@ var _ = Describe("the scheduler suite", func() {
 			Expect(ran.Metrics["scheduler/"+name]).To(And(BeNumerically(">", 0), Equal(ran.Metrics["scheduler/reference/"+name])), name)
 			Expect(ran.Metrics["scheduler/bestfit/"+name]).To(BeNumerically(">", 0), name)
 		}
-		Expect(ran.Log).To(MatchRegexp(`bestfit +reference\n +allocation_pct +\d`))
+		Expect(ran.Log).To(MatchRegexp(`(?s)bestfit +reference\n +allocation_pct +\d.*decision_p99_ms +[\d.]+ +[\d.]+\n`))
 	})
 
 	It("passes a first-fit policy on the embedded scenario, and notes a config that was not named", func() {
@@ -114,9 +114,9 @@ var _ = Describe("the scheduler suite", func() {
 	})
 
 	It("takes NumPy's scalars", func() {
-		interpreter := spectest.NeedTorch()
-		if exec.Command(interpreter, "-c", "import numpy").Run() != nil {
-			spectest.NeedProgram("numpy")
+		interpreter := spectest.NeedProgram("python3")
+		if exec.Command(interpreter, "-c", "import numpy").Run() != nil && os.Getenv("NPUSMOKE_TEST_STRICT") == "" {
+			Skip("needs NumPy; `make test` installs it")
 		}
 		s := policy("import numpy\n" + step(`return [{k: numpy.array([v])[0] for k, v in a.items()} for a in first_fit(o)]`))
 		s.Env = []string{"NPUSMOKE_PYTHON=" + interpreter}
@@ -134,6 +134,8 @@ var _ = Describe("the scheduler suite", func() {
 		Entry("yields, with fields of its own", step(`yield from ({**a, "score": float("nan"), "by": object()} for a in first_fit(o))`)),
 		Entry("defers with no machine", step(`return [{"machine_id": None, **a} for a in first_fit(o)]`)),
 		Entry("has a dataclass and a main block", "import dataclasses\n@dataclasses.dataclass\nclass A:\n    x: 'int'\nschedule_step = first_fit\nif __name__ == '__main__': 1/0"),
+		Entry("has a pool of processes", "import multiprocessing\n"+step("with multiprocessing.get_context('spawn').Pool(1) as pool: return pool.apply(first_fit, [o])")),
+		Entry("relies on the order of a set", "import sys\nassert not sys.flags.hash_randomization\nschedule_step = first_fit"),
 		Entry("leaves a thread running", "import threading, time\nthreading.Thread(target=time.sleep, args=(600,)).start()\nschedule_step = first_fit"),
 	)
 
@@ -165,7 +167,7 @@ var _ = Describe("the scheduler suite", func() {
 		s.With["step_timeout"] = "3s"
 		ran := s.Run()
 		Expect(ran).To(spectest.FailWith(`step 1 .* did not return within 3s \(it was at mine.py:4\)`))
-		Expect(ran.Log).To(ContainSubstring(`mine.py", line 4 in schedule_step`))
+		Expect(ran.Log).To(And(ContainSubstring(`mine.py", line 4 in schedule_step`), Not(ContainSubstring("launch.py"))))
 		Expect(ran.LeftProcesses).To(BeFalse())
 	})
 

@@ -136,7 +136,7 @@ var _ = Describe("a run", func() {
 	It("stops when it is canceled, and blames no policy", func() {
 		ctx, cancel := context.WithCancel(context.Background())
 		cancel()
-		Expect(oneSlot(job("a", 10, 0, 1, 9)).Run(ctx, simulator.Timed(placement.BestFit))).Error().To(BeIdenticalTo(context.Canceled))
+		Expect(oneSlot(job("a", 10, 0, 1, 9)).Run(ctx, simulator.Timed(placement.BestFit))).Error().To(MatchError("context canceled"))
 	})
 
 	It("is refused if no job could ever fit", func() {

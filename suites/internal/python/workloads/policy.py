@@ -17,6 +17,7 @@ import time
 import traceback
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from types import ModuleType
 from typing import Any, TextIO
 
 import channel
@@ -32,6 +33,7 @@ def load(path: str) -> Callable[[Any], object]:
     """Imports the file as its own folder would, with none of our modules in its way."""
     sys.path[:] = [os.path.dirname(path), *(entry for entry in sys.path if entry != _OURS)]
     del sys.modules["channel"]
+    sys.modules["__main__"] = ModuleType("__main__")  # or multiprocessing's workers would import ours
     sys.argv[:] = [path]
     sys.dont_write_bytecode = True
     name = os.path.splitext(os.path.basename(path))[0]
