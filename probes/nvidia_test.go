@@ -93,5 +93,7 @@ var _ = Describe("An NVIDIA host", func() {
 		m := gpuMachine(newGPU)
 		m.options.Env = append(m.options.Env, "CUDA_VISIBLE_DEVICES=0,3")
 		Expect(m.quick()).To(find("variables", "warn", "device 3"))
+		m.options.Env = append(m.options.Env, "CUDA_VISIBLE_DEVICES=GPU-a0")
+		Expect(m.quick()).NotTo(find("variables", "warn", ""))
 	})
 })

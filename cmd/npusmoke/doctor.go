@@ -3,13 +3,16 @@ package main
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"os"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/npusmoke/npusmoke/probes"
 	"github.com/npusmoke/npusmoke/reports"
+	"github.com/npusmoke/npusmoke/runner"
 	"github.com/npusmoke/npusmoke/suites"
 )
 
@@ -28,7 +31,7 @@ func newDoctorCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			snapshot, err := examine(cmd.Context(), catalog, cmp.Or(backend, catalog.Backend))
+			snapshot, err := examineUntilSignal(cmd.Context(), catalog, cmp.Or(backend, catalog.Backend))
 			if err != nil {
 				return err
 			}
@@ -51,14 +54,46 @@ func newDoctorCommand() *cobra.Command {
 	return cmd
 }
 
-// examine probes the host on behalf of a catalog.
-func examine(ctx context.Context, catalog *suites.Catalog, backend string) (probes.Snapshot, error) {
-	prober, err := probes.New(probes.Options{
+// examineUntilSignal lets a signal end the tools that are running, before it ends the command.
+func examineUntilSignal(ctx context.Context, catalog *suites.Catalog, backend string) (probes.Snapshot, error) {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	signals := catchSignals()
+	go func() {
+		select {
+		case caught := <-signals:
+			number, _ := caught.(syscall.Signal)
+			stop(exitError{code: 128 + int(number)})
+		case <-ctx.Done():
+		}
+	}()
+	snapshot, err := examine(ctx, catalog, backend)
+	return snapshot, cmp.Or(context.Cause(ctx), err)
+}
+
+// examine probes the host in the environment that the catalog's suites would get.
+func examine(ctx context.Context, catalog *suites.Catalog, backend string) (_ probes.Snapshot, err error) {
+	options := probes.Options{
 		Backend: backend, IdleMB: catalog.IdleMB, Needed: catalog.NumNPUs,
 		Dir: cmp.Or(os.Getenv("LOG_DIR"), "logs/npu_smoke"),
-	})
+	}
+	if count := os.Getenv("NUM_NPUS"); count != "" {
+		if options.Needed, err = runner.ParseDeviceCount(count); err != nil {
+			return probes.Snapshot{}, fmt.Errorf("NUM_NPUS=%s: %w", count, err)
+		}
+	}
+	var unsourced error
+	options.Env, unsourced = runner.Environment(ctx, catalog)
+	prober, err := probes.New(options)
 	if err != nil {
 		return probes.Snapshot{}, err
 	}
-	return prober.Full(ctx), nil
+	snapshot := prober.Full(ctx)
+	if unsourced != nil {
+		snapshot.Checks = append(snapshot.Checks, probes.Check{
+			Name: "source", Status: probes.StatusFail, Detail: unsourced.Error(),
+			Remedy: "mend `source` in the catalog; the other checks were made without it",
+		})
+	}
+	return snapshot, nil
 }

@@ -122,7 +122,10 @@ func (v *vendor) Describe(chips []accel.Chip) finding.Set {
 		found.Version("firmware", v.last[0]["vbios_version"])
 		found.Add(finding.Passed("driver", v.last[0]["driver_version"]))
 	}
-	found.Add(accel.CheckVisible(v.smi.System, "CUDA_VISIBLE_DEVICES", chips)...)
+	const visible = "CUDA_VISIBLE_DEVICES"
+	if !strings.Contains(v.smi.System.Getenv(visible), "GPU-") { // CUDA also takes UUIDs
+		found.Add(accel.CheckVisible(v.smi.System, visible, chips)...)
+	}
 	return found
 }
 
