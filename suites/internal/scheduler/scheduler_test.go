@@ -113,6 +113,11 @@ var _ = Describe("the scheduler suite", func() {
 		Expect(filepath.Join(s.Dir, "__pycache__")).NotTo(BeAnExistingFile())
 	})
 
+	It("lets a policy spawn a pool of processes", func() {
+		pooled := step("with multiprocessing.get_context('spawn').Pool(1) as pool: return pool.apply(first_fit, [o])")
+		Expect(policy("import multiprocessing\n" + pooled).Run()).To(spectest.Pass())
+	})
+
 	It("takes NumPy's scalars", func() {
 		interpreter := spectest.NeedProgram("python3")
 		if exec.Command(interpreter, "-c", "import numpy").Run() != nil && os.Getenv("NPUSMOKE_TEST_STRICT") == "" {
@@ -134,7 +139,6 @@ var _ = Describe("the scheduler suite", func() {
 		Entry("yields, with fields of its own", step(`yield from ({**a, "score": float("nan"), "by": object()} for a in first_fit(o))`)),
 		Entry("defers with no machine", step(`return [{"machine_id": None, **a} for a in first_fit(o)]`)),
 		Entry("has a dataclass and a main block", "import dataclasses\n@dataclasses.dataclass\nclass A:\n    x: 'int'\nschedule_step = first_fit\nif __name__ == '__main__': 1/0"),
-		Entry("has a pool of processes", "import multiprocessing\n"+step("with multiprocessing.get_context('spawn').Pool(1) as pool: return pool.apply(first_fit, [o])")),
 		Entry("relies on the order of a set", "import sys\nassert not sys.flags.hash_randomization\nschedule_step = first_fit"),
 		Entry("leaves a thread running", "import threading, time\nthreading.Thread(target=time.sleep, args=(600,)).start()\nschedule_step = first_fit"),
 	)
