@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -9,6 +10,7 @@ import (
 const (
 	maxCurves      = 16 // devices in one chart
 	maxCurvePoints = 100
+	leastSamples   = 4 // fewer make no curve
 	curveColours   = 8 // as in page.css
 )
 
@@ -25,11 +27,13 @@ type memoryPoint struct {
 }
 
 func (p *page) putMemory() {
-	suites := p.suitesWhere(func(s *Suite) bool { return len(s.Details) > 0 && len(telltaleAttempt(s).Samples) > 1 })
+	suites := p.suitesWhere(func(s *Suite) bool { return len(s.Details) > 0 && len(telltaleAttempt(s).Samples) >= leastSamples })
 	if len(suites) == 0 {
 		return
 	}
-	slices.SortStableFunc(suites, func(a, b *Suite) int { return compareFlags(a.Outcome == Passed, b.Outcome == Passed) })
+	slices.SortStableFunc(suites, func(a, b *Suite) int {
+		return cmp.Or(compareFlags(a.Outcome.Green(), b.Outcome.Green()), cmp.Compare(b.Seconds, a.Seconds))
+	})
 	p.heading("memory", "Memory")
 	p.put(`<div class="charts">`)
 	left := putEach(p, suites, 12, p.putMemoryChart)
@@ -100,7 +104,10 @@ func (p *page) putPlot(title markup, curves []memoryCurve, span float64, capacit
 		p.put(` of $`, memoryText(capacity))
 	}
 	p.put(`</small><svg class="plot" viewBox="0 0 1000 100" preserveAspectRatio="none" role="img" aria-label="$ memory over time">`, title)
-	top := max(float64(capacity), float64(peak))
+	top := float64(max(capacity, peak))
+	if capacity == 0 {
+		top *= 1.25 // a curve along the upper edge would read as a limit reached
+	}
 	for _, curve := range curves {
 		p.put(`<polyline class="$" fill="none" stroke="currentColor" points="`, curve.colour)
 		// Keeping the highest of each stretch keeps the spike that ran out of memory.

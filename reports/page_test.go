@@ -126,7 +126,7 @@ var _ = Describe("The page", func() {
 			samples[second] = Usage{Seconds: float64(second), MemoryMB: 100}
 		}
 		samples[2505].MemoryMB, result.Suites[0].Details[0].Samples = 1000, samples
-		Expect(pageOf(result)).To(MatchRegexp(`points="(\d+,90 ){40,60}501,0 `))
+		Expect(pageOf(result)).To(MatchRegexp(`points="(\d+,92 ){40,60}501,20 `))
 	})
 
 	It("lets no text become markup", func() {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -24,7 +25,7 @@ A bare name that is not in the current folder, such as latest, is looked up
 in ` + defaultHistoryDir + `.`,
 		Example: "  npusmoke diff latest\n  npusmoke diff --json nights/41 nights/42",
 		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) < 1 || len(args) > 2 || args[0] == "" {
+			if len(args) < 1 || len(args) > 2 || slices.Contains(args, "") {
 				return errors.New("diff takes one or two run folders: npusmoke diff [OLD] NEW")
 			}
 			return nil
