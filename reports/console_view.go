@@ -43,7 +43,7 @@ func newConsoleView(screen *screen, quiet bool, patience consolePatience, hurrie
 func (v *consoleView) show(event queuedEvent) {
 	v.result.Apply(event.Event)
 	if v.hurried() {
-		if v.once("hurried") && (len(v.live) > 0 || event.AttemptStarted != nil) {
+		if (len(v.live) > 0 || event.AttemptStarted != nil) && v.once("hurried") {
 			v.screen.say(v.screen.faint(clipMark + " the console fell behind and skipped to the summary"))
 		}
 		return
