@@ -86,14 +86,3 @@ func (v *consoleView) sayRemark(note Note) {
 	}
 	v.screen.say(v.screen.paint(note.label()+":", hue, color.Bold) + " " + note.Text)
 }
-
-func (v *consoleView) sayFacts(facts []suiteFact) {
-	if len(facts) > 0 {
-		v.screen.say(factsText(facts, func(label string) string {
-			if label == "cause" {
-				return v.screen.paint(label, color.FgRed, color.Bold)
-			}
-			return v.screen.faint(label)
-		}))
-	}
-}

@@ -53,3 +53,35 @@ func (v *consoleView) showTable() {
 		v.screen.say(fmt.Sprintf("%s%7s  %s", v.outcomeWord(row.outcome), row.elapsed, row.subject))
 	}
 }
+
+func (v *consoleView) sayFacts(facts []suiteFact) {
+	if len(facts) == 0 {
+		return
+	}
+	if v.screen.terminal {
+		width := v.screen.out.columns() - factsIndent
+		for index, fact := range facts {
+			if fact.label != "log" { // a path must stay in one piece, to be copied
+				facts[index] = suiteFact{label: fact.label, lines: append(wrapWords(fact.text, width), fact.lines...)}
+			}
+		}
+	}
+	v.screen.say(factsText(facts, func(label string) string {
+		if label == "cause" {
+			return v.screen.paint(label, color.FgRed, color.Bold)
+		}
+		return v.screen.faint(label)
+	}))
+}
+
+// wrapWords breaks prose between words, where a terminal would break it within one.
+func wrapWords(text string, width int) (lines []string) {
+	for word := range strings.FieldsSeq(text) {
+		if last := len(lines) - 1; last >= 0 && runewidth.StringWidth(lines[last]+word) < width {
+			lines[last] += " " + word
+		} else {
+			lines = append(lines, word)
+		}
+	}
+	return lines
+}

@@ -251,6 +251,15 @@ var _ = Describe("the console", func() {
 			Eventually(seen, ampleWait).Should(gbytes.Say("(?s)\r {50,59}\r.*\x1b\\[32;1mPASSED.*logs/night\r\n$"))
 		})
 
+		It("wraps prose between words, and never the command to copy", func() {
+			GinkgoT().Setenv("NO_COLOR", "1")
+			terminal, seen := newTestTerminal()
+			run := startLiveRun(terminal, 1, patience)
+			run.Show(Event{SuiteEnded: &SuiteEnd{Outcome: Blocked, Reason: strings.Repeat("seven77 ", 7)}})
+			run.end()
+			Eventually(seen, ampleWait).Should(gbytes.Say(`  reason      (seven77 ){4}seven77\r\n {14}seven77 seven77\r\n  rerun       npusmoke run -n 4 0\r\n`))
+		})
+
 		It("sends no escape sequence under NO_COLOR", func() {
 			GinkgoT().Setenv("NO_COLOR", "1")
 			terminal, seen := newTestTerminal()

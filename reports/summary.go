@@ -47,9 +47,12 @@ func (r *Result) remarksText() string {
 	return text.String()
 }
 
+// factsIndent is the column at which the text of facts starts.
+const factsIndent = 14
+
 // factsText lays facts out in two columns. The labels go through paint, unless that is nil.
 func factsText(facts []suiteFact, paint func(string) string) string {
-	const labelWidth = 11
+	const labelWidth = factsIndent - 3
 	var text strings.Builder
 	for _, fact := range facts {
 		label := fact.label
