@@ -118,6 +118,7 @@ var _ = Describe("An Ascend host", func() {
 			2: {Uncorrectable: 1, CountsKnown: true},
 			3: {Codes: []string{"A4025021"}, IsolatedPages: 5, CodesKnown: true, CountsKnown: true},
 		}))
+		Expect(m.calls()).To(HaveLen(2+4+2), "the table and the map, each chip's codes, each card's counters")
 	})
 
 	It("asks a 950 without a chip number", func(ctx context.Context) {

@@ -31,24 +31,38 @@ func each[Item, Answer any](items []Item, ask func(Item) Answer) []Answer {
 	return answers
 }
 
+// Faults asks for each chip's codes and, side by side, for each card's counters.
 func (v *vendor) Faults(ctx context.Context, chips []accel.Address) map[int]accel.Faults {
+	var healths []string
+	var asking sync.WaitGroup
+	asking.Go(func() {
+		healths = each(chips, func(chip accel.Address) string { return v.query(ctx, "health", v.address(chip)...) })
+	})
+	var cards []int
+	for _, chip := range chips {
+		cards = append(cards, chip.Card)
+	}
+	counters := v.queryCards(ctx, "ecc", cards)
+	asking.Wait()
+
 	faults := map[int]accel.Faults{}
-	for i, found := range each(chips, func(chip accel.Address) accel.Faults { return v.faults(ctx, chip) }) {
-		if found.CodesKnown || found.CountsKnown {
-			faults[chips[i].ID] = found
+	for i, chip := range chips {
+		found := parseECC(counters[chip.Card])[chip.Chip]
+		if found.Codes, found.CodesKnown = parseCodes(healths[i]); found.CodesKnown || found.CountsKnown {
+			faults[chip.ID] = found
 		}
 	}
 	return faults
 }
 
-func (v *vendor) faults(ctx context.Context, chip accel.Address) accel.Faults {
-	var health string
-	var asking sync.WaitGroup
-	asking.Go(func() { health = v.query(ctx, "health", v.address(chip)...) })
-	found := parseECC(v.query(ctx, "ecc", "-i", strconv.Itoa(chip.Card)))[chip.Chip]
-	asking.Wait()
-	found.Codes, found.CodesKnown = parseCodes(health)
-	return found
+// queryCards asks each card once, however often it is named.
+func (v *vendor) queryCards(ctx context.Context, topic string, cards []int) map[int]string {
+	cards = slices.Compact(slices.Sorted(slices.Values(cards)))
+	answers := map[int]string{}
+	for i, answer := range each(cards, func(card int) string { return v.query(ctx, topic, "-i", strconv.Itoa(card)) }) {
+		answers[cards[i]] = answer
+	}
+	return answers
 }
 
 // address is how npu-smi is asked about one chip.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -30,19 +31,18 @@ func (v *vendor) firmware(ctx context.Context, chips []accel.Chip) finding.Set {
 	const remedy = "install the firmware package that belongs to this driver on every card, and reboot"
 	var cards []int
 	for _, chip := range chips {
-		if !slices.Contains(cards, chip.Card) {
-			cards = append(cards, chip.Card)
-		}
+		cards = append(cards, chip.Card)
 	}
-	boards := each(cards, func(card int) string { return v.query(ctx, "board", "-i", strconv.Itoa(card)) })
+	boards := v.queryCards(ctx, "board", cards)
 	var versions, misfits []string
-	for i, board := range boards {
+	for _, card := range slices.Sorted(maps.Keys(boards)) {
+		board := boards[card]
 		version := system.Quote(system.Value(board, "Firmware Version", ":"))
 		if version != "" && version != "NA" && !slices.Contains(versions, version) {
 			versions = append(versions, version)
 		}
 		if fit := system.Quote(system.Value(board, "Compatibility", ":")); !slices.Contains([]string{"", "OK", "NA"}, fit) {
-			misfits = append(misfits, fmt.Sprintf("card %d says %s", cards[i], fit))
+			misfits = append(misfits, fmt.Sprintf("card %d says %s", card, fit))
 		}
 	}
 	var found finding.Set
