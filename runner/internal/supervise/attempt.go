@@ -145,8 +145,11 @@ func (a *attempt) endDescendants() {
 		a.result.Tree = describeAll(tree)
 	}
 	if !a.terminate(tree) && !a.kill() {
-		a.result.Survivors = describeAll(ownDescendants())
-		a.spent = true
+		survivors := ownDescendants()
+		if len(survivors) == 0 { // dead, but held by a tracer
+			survivors = childLister()(os.Getpid())
+		}
+		a.result.Survivors, a.spent = describeAll(survivors), true
 	}
 	select {
 	case end := <-a.reaper.rootEnded:
