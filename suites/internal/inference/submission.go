@@ -38,7 +38,8 @@ func (s *submission) add(rows []*row) error { return s.write(s.records(rows)) }
 
 func (s *submission) write(records []byte) error {
 	if _, err := s.file.WriteAt(records, s.size); err != nil {
-		return unwritable(errors.Join(err, s.file.Truncate(s.size)))
+		_ = s.file.Truncate(s.size) // drops half a record
+		return unwritable(err)
 	}
 	s.size += int64(len(records))
 	return nil

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import importlib
 import json
 import sys
@@ -41,8 +42,10 @@ def import_vllm() -> Any:
             "on Ascend), or name the Python that has it in NPUSMOKE_PYTHON"
         ) from error
     # Its executor binds a socket to find a port for the store that it then does not start.
+    with contextlib.suppress(ImportError):  # older versions have it in vllm.utils
+        importlib.import_module("vllm.utils.network_utils")
     for name, module in list(sys.modules.items()):
-        if name.startswith("vllm.") and "get_open_port" in getattr(module, "__dict__", {}):
+        if name.startswith("vllm") and "get_open_port" in getattr(module, "__dict__", {}):
             vars(module)["get_open_port"] = lambda: 0
     return vllm
 
