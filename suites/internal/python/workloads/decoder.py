@@ -67,7 +67,8 @@ class Layer:
         attended = (scores.softmax(-1) @ values).transpose(1, 2).reshape(batch, steps, WIDTH)
         output, up, down = self.weights[3:]
         hidden = hidden + attended @ output
-        return (hidden + functional.silu(_normal(hidden) @ up) @ down).cpu()
+        hidden = hidden + functional.silu(_normal(hidden) @ up) @ down
+        return hidden.cpu()
 
 
 class Decoder:
@@ -95,8 +96,8 @@ class Decoder:
         seen = torch.arange(start + tokens.shape[1])
         new = seen[start:]
         hidden = self._tokens[tokens] + self._positions[(new - padding[:, None]).clamp(min=0)]
-        hidden_from = (seen > new[:, None]) | (seen < padding[:, None, None, None])
-        mask = hidden_from * -1e9
+        masked = (seen > new[:, None]) | (seen < padding[:, None, None, None])
+        mask = masked * -1e9
         for layer in self.layers:
             hidden = layer.forward(hidden, start, mask)
         logits = _normal(hidden[:, -1]) @ self._head
