@@ -57,7 +57,11 @@ func Specs(with *settings.Scheduler) {
 			})
 		}
 
-		AfterAll(func() { logComparison(contest.results) })
+		AfterAll(func() {
+			if !CurrentSpecReport().Failed() { // the log's last lines then belong to the failure
+				logComparison(contest.results)
+			}
+		})
 	})
 }
 

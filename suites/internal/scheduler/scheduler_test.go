@@ -164,6 +164,7 @@ var _ = Describe("the scheduler suite", func() {
 		ran := policy(step(`return o["queue"]`)).Run()
 		Expect(ran).To(spectest.FailWith(`step 1 \(time 0\): the policy raised KeyError: 'queue' \(mine.py:3\); saved as`))
 		Expect(ran.Log).To(MatchRegexp(`Traceback .*\n  File ".*mine.py", line 3, in schedule_step\n    return o\["queue"\]`))
+		Expect(ran.Log).NotTo(ContainSubstring("bestfit  reference"))
 	})
 
 	It("shows where a policy hangs, even inside C code that holds the GIL", func() {
