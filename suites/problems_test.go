@@ -178,6 +178,8 @@ func FuzzPattern(f *testing.F) {
 			return
 		}
 		compiled, err := regexp.Compile(pattern)
-		NewWithT(t).Expect(patternFault(pattern) == "").To(Equal(err == nil && !compiled.MatchString("")))
+		if fault := patternFault(pattern); (fault == "") != (err == nil && !compiled.MatchString("")) {
+			t.Fatalf("the check says %q, and the compiler %v", fault, err)
+		}
 	})
 }
