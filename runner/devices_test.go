@@ -1,0 +1,142 @@
+package runner_test
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/npusmoke/npusmoke/reports"
+	"github.com/npusmoke/npusmoke/runner"
+)
+
+var _ = Describe("a run on Ascend", func() {
+	var b box
+	BeforeEach(func() {
+		b = newBox()
+		b.ascend(4)
+	})
+
+	It("passes over sick and busy devices, and says so", func() {
+		b.write("npu/0/health", "Alarm")
+		b.write("npu/2/used", "30000")
+		result := b.run(runner.Options{Catalog: b.catalog("", suite("echo $ASCEND_RT_VISIBLE_DEVICES $DEVICE_NAME >seen"))})
+		Expect(b.read("seen")).To(Equal("1,3 npu\n"))
+		Expect(result.Hosts[0].PassedOver).To(HaveExactElements(HaveField("Why", ContainSubstring("Alarm")), HaveField("Why", ContainSubstring("busy"))))
+	})
+
+	It("does not wait for a sick device, blames it, and runs what fits", func() {
+		b.write("npu/1/health", "Critical")
+		result := b.run(runner.Options{Catalog: b.catalog("", suite("true"), suite("true", "devices = 3")), NumNPUs: 4, Wait: time.Hour})
+		Expect(result).To(endWith(3, blocked, passed))
+		Expect(result.Suites[0]).To(And(HaveField("Reason", ContainSubstring("device 1: health Critical")), HaveField("Blame.On", "device")))
+	})
+
+	It("is blocked by a driver that is broken, from the start or later", func() {
+		catalog := b.catalog("", suite("touch broken; exit 1"), suite("true"))
+		result := b.run(runner.Options{Catalog: catalog})
+		Expect(result).To(And(endWith(1, failed, blocked), haveNote("could not be read")))
+		result = b.run(runner.Options{Catalog: catalog, FailFast: true})
+		Expect(result).To(endWith(3, blocked, blocked))
+		Expect(result.Suites[1].Reason).To(ContainSubstring("-8005"))
+	})
+
+	It("hands devices over with one query", func() {
+		// Each suite counts the queries at its start and end, which leaves out those that sample it.
+		count := suite("wc -l <queries >>counts; wc -l <queries >>counts")
+		Expect(b.run(runner.Options{Catalog: b.catalog("", count, count, count, count)}).ExitCode).To(BeZero())
+		counts, costs := strings.Fields(b.read("counts")), []int{}
+		for index := 1; index+1 < len(counts); index += 2 {
+			end, _ := strconv.Atoi(counts[index])
+			start, _ := strconv.Atoi(counts[index+1])
+			costs = append(costs, start-end)
+		}
+		Expect(slices.Min(costs)).To(Equal(1))
+	})
+
+	It("waits for memory that comes back late", func() {
+		done := b.start(runner.Options{Catalog: b.catalog("", suite("echo 9000 >npu/0/used"), suite("test ! -s npu/0/used")), Wait: time.Minute})
+		Eventually(func() int { return strings.Count(b.read("queries"), "info\n") }).Should(BeNumerically(">", 3))
+		b.write("npu/0/used", "")
+		Eventually(done).Should(Receive(endWith(0, passed, passed)))
+	})
+
+	Context("after a suite that keeps memory", func() {
+		hoard := func(count int) *reports.Result {
+			return b.run(runner.Options{Catalog: b.catalog("", suite("echo 9000 >npu/0/used"), suite("true")), NumNPUs: count, Wait: 100 * time.Millisecond})
+		}
+		It("names it and takes a spare", func() {
+			result := hoard(2)
+			Expect(result).To(And(endWith(0, passed, passed), haveNote("suite s0 did not give device 0 back")))
+			Expect(result.Suites[1].Devices).To(Equal([]int{1, 2}))
+		})
+		It("goes on with fewer if no count was asked for", func() {
+			Expect(hoard(0)).To(And(endWith(0, passed, passed), haveNote("goes on with 3 devices")))
+		})
+		It("blames it if the count cannot be had", func() {
+			result := hoard(4)
+			Expect(result).To(endWith(3, passed, blocked))
+			Expect(result.Suites[1]).To(And(HaveField("Reason", ContainSubstring("left by suite s0")), HaveField("Blame.On", "earlier-suite")))
+		})
+	})
+
+	DescribeTable("blames a device that faults, and leaves it out", func(fault, why string) {
+		b.write("npu/0/ecc", "0")
+		onZero := "test $ASCEND_RT_VISIBLE_DEVICES != 0 || { " + fault + "; exit 1; }"
+		result := b.run(runner.Options{Catalog: b.catalog("", suite(onZero, "retries = 1"), suite(onZero)), NumNPUs: 1})
+		Expect(result).To(endWith(0, reports.Flaky, passed))
+		Expect(result.Suites[0].Blame).To(And(HaveField("On", "device"), HaveField("Why", ContainSubstring(why))))
+	},
+		Entry("by its health", "echo Alarm >npu/0/health", "from OK to Alarm"),
+		Entry("by its ECC counters", "echo 2 >npu/0/ecc", "ECC errors rise from 0 to 2"),
+	)
+
+	It("retries on other devices", func() {
+		result := b.run(runner.Options{Catalog: b.catalog("", suite("test $ASCEND_RT_VISIBLE_DEVICES = 2,3")), NumNPUs: 2, Retries: new(1)})
+		Expect(result).To(endWith(0, reports.Flaky))
+	})
+
+	It("stays failed when its retry finds no device", func() {
+		result := b.run(runner.Options{Catalog: b.catalog("", suite("echo Alarm >npu/0/health; echo first; exit 1", "retries = 1")), NumNPUs: 4})
+		Expect(result).To(endWith(1, failed))
+		Expect(result.Suites[0].Reason).To(ContainSubstring("its retry was blocked"))
+		Expect(result.Folder + "/test_0.log").To(BeARegularFile())
+	})
+
+	It("reports peaks, and a device used outside the lease", func() {
+		watched := `sleep .3; echo 7000 >npu/0/used; echo $$ >npu/3/pid
+			until grep -q 'outside it[s]' $NPUSMOKE_ARTIFACTS/../events.jsonl; do sleep .1; done; rm npu/0/used`
+		result := b.run(runner.Options{Catalog: b.catalog("", suite(watched, "timeout = '1m'")), NumNPUs: 1})
+		Expect(result).To(And(endWith(0, passed), haveNote("suite s0 used device 3, outside its lease")))
+		Expect(result.Suites[0].Peaks.Devices).To(Equal([]reports.DeviceUsage{{ID: 0, MemoryMB: 10400, Utilisation: 80}}))
+	})
+
+	It("waits for another run's devices, without holding some of its own", func() {
+		catalog := b.catalog("", suite(hold), suite("true"))
+		first := b.start(runner.Options{Catalog: catalog, Selectors: []string{"0"}, NumNPUs: 3})
+		Eventually(b.read).WithArguments("up").ShouldNot(BeEmpty())
+		refused := b.run(runner.Options{Catalog: catalog, Selectors: []string{"1"}, NumNPUs: 3})
+		Expect(refused.Suites[1]).To(And(HaveField("Outcome", blocked), HaveField("Reason", ContainSubstring("leased to another run"))))
+
+		patient := b.start(runner.Options{Catalog: catalog, Selectors: []string{"1"}, NumNPUs: 3, Wait: time.Minute})
+		Expect(b.run(runner.Options{Catalog: catalog, Selectors: []string{"1"}, NumNPUs: 1, Wait: time.Minute}).Suites[1].Devices).To(Equal([]int{3}))
+		b.write("go", "")
+		Eventually(first).Should(Receive(HaveField("ExitCode", 0)))
+		Eventually(patient).Should(Receive(HaveField("ExitCode", 0)))
+	})
+
+	It("runs suites side by side with their own devices, ports and temporary folder, and an exclusive one alone", func() {
+		together := suite(`set -e; mkdir ${ASCEND_RT_VISIBLE_DEVICES//,/ } p$MASTER_PORT h$HCCL_HOST_SOCKET_PORT_RANGE $TMPDIR/mine
+			echo $TMPDIR >>arrived; until test $(wc -l <arrived) = 2; do sleep .02; done; echo >>left`, "devices = 2", "timeout = '30s'")
+		alone := suite(`touch arrived left; test $(wc -l <arrived) = $(wc -l <left)`, "devices = 0", "exclusive = true")
+		Expect(b.run(runner.Options{Catalog: b.catalog("", together, alone, together), Jobs: 3})).To(endWith(0, passed, passed, passed))
+		Expect(strings.Fields(b.read("arrived"))).To(HaveEach(Not(BeADirectory())))
+	})
+
+	It("leaves HCCL's ports alone when it has the host to itself", func() {
+		Expect(b.run(runner.Options{Catalog: b.catalog("", suite("test -z $MASTER_PORT"))})).To(endWith(0, passed))
+	})
+})
