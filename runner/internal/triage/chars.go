@@ -1,29 +1,25 @@
 package triage
 
-// class is a set of ASCII characters, one bit each.
-type class [2]uint64
+func isSpace(char byte) bool { return char == ' ' || char == '\t' }
 
-const (
-	digitBits  = 0x3ff << '0'
-	letterBits = (1<<26-1)<<('A'-64) | (1<<26-1)<<('a'-64)
-)
+func isDigit(char byte) bool { return char-'0' < 10 }
 
-var (
-	spaces        = class{1<<' ' | 1<<'\t'}
-	digits        = class{digitBits}
-	alphanumerics = class{digitBits, letterBits}
-	separators    = class{1<<' ' | 1<<':' | 1<<'=' | 1<<'\'' | 1<<'"' | 1<<'(', 1 << ('[' - 64)}
-	dottedName    = class{digitBits | 1<<'.', letterBits | 1<<('_'-64)}
-	timestamp     = class{digitBits | 1<<'-' | 1<<':' | 1<<'/' | 1<<'.' | 1<<',' | 1<<'+', 1<<('T'-64) | 1<<('Z'-64)}
-)
+func isCapital(char byte) bool { return char-'A' < 26 }
 
-func (c class) has(char byte) bool {
-	return char < 128 && c[char>>6&1]>>(char&63)&1 == 1
+func isAlphanumeric(char byte) bool { return (char|0x20)-'a' < 26 || isDigit(char) }
+
+func inDottedName(char byte) bool { return isAlphanumeric(char) || char == '.' || char == '_' }
+
+// inTime allows digits, T, Z and + , - . / : which lie around the digits in ASCII.
+func inTime(char byte) bool { return char-'+' <= ':'-'+' || char == 'T' || char == 'Z' }
+
+func isSeparator(char byte) bool {
+	return char == ' ' || char == ':' || char == '=' || char == '\'' || char == '"' || char == '(' || char == '['
 }
 
-// skip returns the first offset from at on whose character is not in the class.
-func skip(text []byte, at int, chars class) int {
-	for at < len(text) && chars.has(text[at]) {
+// skip returns the first offset from at on whose character is not of the kind.
+func skip(text []byte, at int, kind func(byte) bool) int {
+	for at < len(text) && kind(text[at]) {
 		at++
 	}
 	return at

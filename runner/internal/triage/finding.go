@@ -29,17 +29,26 @@ type finding struct {
 	before, size int // how many lines of the excerpt precede it, and how many there are
 }
 
+// set makes a finding of the latest line, in which the rule matched at this offset.
 func (f *finding) set(found *rule, at int, log *recent) {
-	f.rule, f.rank, f.seen, f.open, f.raised = found, found.Rank, log.seen, 0, false
+	f.setBack(found, 0, at, log)
+}
+
+// setBack makes a finding of the line that lies this far back.
+func (f *finding) setBack(found *rule, back, at int, log *recent) {
+	f.rule, f.rank, f.seen, f.open, f.raised = found, found.Rank, log.seen-back, 0, false
 	if found.Wraps {
-		f.open = log.seen + wrappedLines
+		f.open = f.seen + wrappedLines
 	}
-	f.before = min(linesBefore, log.seen-1)
-	for index := range f.before {
-		log.save(&f.excerpt[index], f.before-index, 0)
+	f.before = min(linesBefore, f.seen-1)
+	f.size = f.before + 1 + back
+	for index := range f.size {
+		if index == f.before {
+			log.save(&f.excerpt[index], back, at)
+		} else {
+			log.save(&f.excerpt[index], f.size-1-index, 0)
+		}
 	}
-	log.save(&f.excerpt[f.before], 0, at)
-	f.size = f.before + 1
 }
 
 func (f *finding) follow(log *recent) {

@@ -27,7 +27,7 @@ func parseHeader(text []byte) header {
 	head := text[:min(len(text), longestHeader)]
 	var parsed header
 	for at := afterProgressBar(head); ; {
-		parsed.size = skip(text, at, spaces)
+		parsed.size = skip(text, at, isSpace)
 		parsed.indented = parsed.size-at > min(at, 1)
 		if parsed.size >= len(head) {
 			return parsed
@@ -71,11 +71,14 @@ func headerField(text []byte) (int, voice) {
 	case '\'', '"', '{':
 		return 0, plain
 	}
+	if end := skip(text, 0, inTime); isDigit(text[0]) && (end == len(text) || isSpace(text[end])) {
+		return end, plain
+	}
 	word := firstWord(text)
 	if size, level := levelField(word); size > 0 {
 		return size, level
 	}
-	if isPunctuation(word) || isPlace(word) || isTime(word) {
+	if isPunctuation(word) || isPlace(word) {
 		return len(word), plain
 	}
 	return 0, plain
@@ -83,7 +86,7 @@ func headerField(text []byte) (int, voice) {
 
 func firstWord(text []byte) []byte {
 	for at, char := range text {
-		if spaces.has(char) {
+		if isSpace(char) {
 			return text[:at]
 		}
 	}
@@ -98,8 +101,8 @@ func bracketField(text []byte) (int, voice) {
 	}
 	level := plain
 	for at := 1; at < end && level == plain; at++ {
-		stop := skip(text, at, alphanumerics)
-		if stop > at {
+		stop := skip(text, at, isAlphanumeric)
+		if stop > at && !isDigit(text[at]) {
 			level = levelOf(text[at:stop], true)
 		}
 		at = stop
@@ -112,7 +115,10 @@ func bracketField(text []byte) (int, voice) {
 
 // levelField measures "ERROR", "Warning:", "WARNING:root:", "W0512", "UserWarning:" or C++'s "what():".
 func levelField(word []byte) (int, voice) {
-	size := skip(word, 0, dottedName)
+	if word[0] > 'Z' && word[len(word)-1] != ':' {
+		return 0, plain // most words, quickly
+	}
+	size := skip(word, 0, inDottedName)
 	name, rest := word[:size], word[size:]
 	switch {
 	case string(word) == "what():":
@@ -128,7 +134,7 @@ func levelField(word []byte) (int, voice) {
 	if level == plain {
 		return 0, plain
 	}
-	if logger := skip(rest, 1, dottedName); hasPrefix(rest[min(logger, len(rest)):], ":") {
+	if logger := skip(rest, 1, inDottedName); hasPrefix(rest[min(logger, len(rest)):], ":") {
 		return size + logger + 1, level
 	}
 	return size + min(len(rest), 1), level
@@ -149,7 +155,7 @@ func levelOf(word []byte, bracketed bool) voice {
 	case "ERROR", "ERR", "FATAL", "CRITICAL":
 		return errored
 	}
-	if skip(word, 1, digits) < len(word) || !bracketed && len(word) != len("W0512") {
+	if skip(word, 1, isDigit) < len(word) || !bracketed && len(word) != len("W0512") {
 		return plain
 	}
 	switch word[0] {
@@ -192,14 +198,10 @@ func isPlace(word []byte) bool {
 		end--
 	}
 	number := end
-	for number > 0 && digits.has(word[number-1]) {
+	for number > 0 && isDigit(word[number-1]) {
 		number--
 	}
 	return number < end && (closed || hasSuffix(word[:number], ":") && bytes.ContainsAny(word[:number-1], ".:")) && !bytes.Contains(word, []byte("::"))
-}
-
-func isTime(word []byte) bool {
-	return digits.has(word[0]) && skip(word, 0, timestamp) == len(word)
 }
 
 // foreignField measures the few words by which a logger, a container or a CI job is named. Only what follows them tells them from a message.
@@ -208,11 +210,11 @@ func foreignField(text []byte) int {
 	at := 0
 	for range mostWords {
 		word := firstWord(text[at:])
-		if !alphanumerics.has(word[0]) || word[len(word)-1] == ':' || string(word) == "E" {
+		if !isAlphanumeric(word[0]) || word[len(word)-1] == ':' || string(word) == "E" {
 			return 0
 		}
 		end := at + len(word)
-		if at = skip(text, end, spaces); at == len(text) {
+		if at = skip(text, end, isSpace); at == len(text) {
 			return 0
 		}
 		if followsName(text[at:]) {
@@ -230,7 +232,7 @@ func followsName(rest []byte) bool {
 		size, _ := headerField(rest)
 		return size > 0
 	case '-':
-		word := firstWord(rest[skip(rest, 1, spaces):])
+		word := firstWord(rest[skip(rest, 1, isSpace):])
 		return len(word) > 0 && levelOf(word, false) != plain
 	case '2':
 		return len(rest) > len("2026-01-05T") && rest[4] == '-' && rest[10] == 'T'

@@ -7,7 +7,7 @@ import (
 
 const (
 	gramSize = 4
-	slotBits = 15
+	slotBits = 16
 )
 
 // index finds all phrases in one pass. Each is filed under the four bytes of its
@@ -85,8 +85,17 @@ func (x *index) search(folded []byte, message int, found func(hit *phrase, at in
 }
 
 // candidate is the hot loop: the next offset whose four bytes have a slot in use, or -1.
-func (x *index) candidate(folded []byte, from int) int {
-	for at := from; at+gramSize <= len(folded); at++ {
+// Inlined, it would lose its registers to the caller.
+//
+//go:noinline
+func (x *index) candidate(folded []byte, at int) int {
+	used := func(gram uint64) uint16 { return x.slots[slotOf(uint32(gram))] }
+	for ; at+8 <= len(folded); at += 4 {
+		if word := binary.LittleEndian.Uint64(folded[at : at+8]); used(word)|used(word>>8)|used(word>>16)|used(word>>24) != 0 {
+			break
+		}
+	}
+	for ; at+gramSize <= len(folded); at++ {
 		if x.slots[slotOf(binary.LittleEndian.Uint32(folded[at:at+gramSize]))] != 0 {
 			return at
 		}

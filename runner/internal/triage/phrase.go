@@ -62,11 +62,11 @@ func matchesTail(tail string, text []byte, at int) bool {
 		case '*':
 			return matchesAfterGap(tail[index+1:], text, at)
 		case '$':
-			return skip(text, at, spaces) == len(text)
+			return skip(text, at, isSpace) == len(text)
 		case '#':
-			at = skip(text, at, digits)
+			at = skip(text, at, isDigit)
 		case '~':
-			at = skip(text, at, separators)
+			at = skip(text, at, isSeparator)
 		default:
 			if at < len(text) && text[at] == char {
 				at++
@@ -99,7 +99,7 @@ func matchesAfterGap(tail string, text []byte, at int) bool {
 // announcesCode tells an error code from the same digits in a time, a pid or a size.
 func announcesCode(before []byte) bool {
 	end := len(before)
-	for end > 0 && len(before)-end < 4 && separators.has(before[end-1]) {
+	for end > 0 && len(before)-end < 4 && isSeparator(before[end-1]) {
 		end--
 	}
 	before = bytes.TrimSuffix(before[:end], []byte(" is"))
@@ -112,5 +112,5 @@ func announcesCode(before []byte) bool {
 }
 
 func splitsWord(text []byte, at int) bool {
-	return at > 0 && at < len(text) && alphanumerics.has(text[at-1]) && alphanumerics.has(text[at])
+	return at > 0 && at < len(text) && isAlphanumeric(text[at-1]) && isAlphanumeric(text[at])
 }

@@ -19,7 +19,7 @@ type pytest struct {
 // banner follows the lines that pytest draws across the terminal, and its closing line under -q, which has no frame.
 func (p *pytest) banner(said *statement) news {
 	message := said.message()
-	switch count := skip(said.text, 0, digits); {
+	switch count := skip(said.text, 0, isDigit); {
 	case count > 0 && hasPrefix(said.text[count:], " "):
 		return p.closing(said.text[count:])
 	case hasPrefix(message, "= "), hasPrefix(message, "=="):
@@ -54,20 +54,20 @@ func (p *pytest) title(title []byte) news {
 		p.section = running
 		return someFailed // or the PASSED lines of -rA would excuse the failures above
 	}
-	return p.closing(title[skip(title, 0, digits):])
+	return p.closing(title[skip(title, 0, isDigit):])
 }
 
 // closing reads "1 failed, 2 passed in 0.5s" from its first word on.
 func (p *pytest) closing(counts []byte) news {
 	counts = bytes.TrimPrefix(counts, []byte(" "))
-	end := skip(counts, 0, alphanumerics)
+	end := skip(counts, 0, isAlphanumeric)
 	switch string(counts[:end]) {
 	case "failed", "passed", "skipped", "deselected", "xfailed", "xpassed", "warning", "warnings", "error", "errors":
 	default:
 		return noNews
 	}
 	tally, duration, found := bytes.Cut(counts, []byte(" in "))
-	if !found || len(duration) == 0 || !digits.has(duration[0]) || !hasSuffix(firstWord(duration), "s") {
+	if !found || len(duration) == 0 || !isDigit(duration[0]) || !hasSuffix(firstWord(duration), "s") {
 		return noNews
 	}
 	p.section = running
@@ -82,8 +82,13 @@ func (p *pytest) closing(counts []byte) news {
 
 // testID measures the "tests/test_a.py::test_b[some parameter] " that a message starts with. Its words prove nothing.
 func testID(message []byte) int {
-	word := firstWord(message[:min(len(message), longestHeader)])
-	if !bytes.Contains(word, []byte(".py::")) {
+	head := message[:min(len(message), longestHeader)]
+	colon := bytes.IndexByte(head, ':')
+	if colon < 0 || !hasSuffix(head[:colon], ".py") || !hasPrefix(head[colon:], "::") {
+		return 0
+	}
+	word := firstWord(head)
+	if len(word) < colon {
 		return 0
 	}
 	end := len(word)
@@ -94,14 +99,17 @@ func testID(message []byte) int {
 			end = len(message)
 		}
 	}
-	return skip(message, end, spaces)
+	return skip(message, end, isSpace)
 }
 
 // verdict reads a test's outcome, before or after its id. It also returns where the two end.
 func verdict(text []byte, at int) (news, int) {
 	id := testID(text[at:])
+	if id == 0 && skip(text, at, isCapital) < at+len("ERROR") {
+		return noNews, 0 // most lines, quickly
+	}
 	word := firstWord(text[at+id : min(len(text), at+id+len("SKIPPED "))])
-	end := skip(text, at+id+len(word), spaces)
+	end := skip(text, at+id+len(word), isSpace)
 	bare := end == len(text) || text[end] == '[' || text[end] == '(' // only progress or a reason follows
 	outcome := noNews
 	switch string(word) {

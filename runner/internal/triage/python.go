@@ -49,13 +49,13 @@ func (t *traceback) ends(message []byte) bool {
 	if t.open == 0 {
 		return false
 	}
-	size := skip(message, 0, dottedName)
+	size := skip(message, 0, inDottedName)
 	name := message[:size]
 	return (size == len(message) || message[size] == ':') && (isCamelCase(name) || bytes.IndexByte(name, '.') > 0 && name[0] >= '_' && name[size-1] >= 'a')
 }
 
 func isException(message []byte) bool {
-	size := skip(message, 0, dottedName)
+	size := skip(message, 0, inDottedName)
 	name := message[:size]
 	if size < len(message) && message[size] != ':' {
 		return hasSuffix(name, ".RayTaskError")
@@ -73,7 +73,7 @@ func isCamelCase(name []byte) bool {
 }
 
 func looksLikeCode(message []byte) bool {
-	size := skip(message, 0, dottedName)
+	size := skip(message, 0, inDottedName)
 	rest := message[size:]
 	switch string(message[:size]) {
 	case "raise", "assert", "return", "if", "elif", "except", "with", "def":

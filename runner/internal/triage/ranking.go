@@ -12,7 +12,7 @@ const (
 	// linesToMoveOn is more than the traceback of a failure that follows at once.
 	linesToMoveOn = 60
 	// lastLines is how near the end an unknown error line must be to count.
-	lastLines = 5
+	lastLines = linesAfter + 1
 )
 
 // ranking keeps the finding that best explains a log so far, in constant space.
@@ -20,6 +20,9 @@ type ranking struct {
 	best    finding
 	settled finding // the best when a test last failed or a session began; later success cannot excuse it
 	suspect finding // was survived, or only warned of: it counts if the log fails and names no other reason
+
+	lastWord     *rule // the latest noise, which counts if the log ends on it
+	lastWordSeen int
 
 	steps    int  // of progress since the last finding
 	chatter  int  // lines at INFO level since then
@@ -30,8 +33,8 @@ type ranking struct {
 // offer makes a finding of the latest line, if that explains more than the best so far.
 func (r *ranking) offer(found *rule, at int, log *recent) {
 	if found.Rank == noise {
-		if r.best.rank <= noise && !r.finished {
-			r.best.set(found, at, log)
+		if !r.finished {
+			r.lastWord, r.lastWordSeen = found, log.seen
 		}
 		return
 	}
@@ -48,7 +51,7 @@ func (r *ranking) doubt(found *rule, at int, log *recent) {
 		return
 	}
 	r.steps = 0
-	if r.best.rank < cascade && (found != r.suspect.rule || log.seen > r.suspect.seen+lastLines) {
+	if r.best.rank == unranked && (found != r.suspect.rule || log.seen > r.suspect.seen+lastLines) {
 		r.suspect.set(found, at, log)
 	}
 }
@@ -97,17 +100,18 @@ func (r *ranking) reopen(lines int) {
 }
 
 func (r *ranking) step() {
-	r.steps++
+	r.steps, r.lastWord = r.steps+1, nil
 	if r.steps >= stepsToOutlive {
 		r.doomed = false
 	}
-	if r.steps >= stepsToSurvive || r.best.rank == noise {
+	if r.steps >= stepsToSurvive {
 		r.survive()
 	}
 }
 
 // recover believes a program that says, right after a failure, that it goes on.
 func (r *ranking) recover(seen int) {
+	r.lastWord = nil
 	if seen-r.best.seen <= messageLines {
 		r.survive()
 	}
@@ -115,7 +119,7 @@ func (r *ranking) recover(seen int) {
 
 // finish believes a program that says it succeeded, though not about values that it may never have looked at.
 func (r *ranking) finish() {
-	r.finished = true
+	r.finished, r.lastWord = true, nil
 	if r.best.rank != unranked && r.best.rule.category != "numerics" {
 		r.survive()
 	}
@@ -137,7 +141,7 @@ func (r *ranking) hear(told news) {
 		if r.best.seen != r.settled.seen {
 			r.best = r.settled
 		}
-		r.suspect.rank, r.doomed, r.finished = unranked, false, true
+		r.suspect.rank, r.lastWord, r.doomed, r.finished = unranked, nil, false, true
 	case began:
 		if r.best.raised || r.doomed {
 			r.settle()
@@ -155,7 +159,7 @@ func (r *ranking) hear(told news) {
 }
 
 func (r *ranking) settle() {
-	if r.best.rank > noise && r.best.seen != r.settled.seen {
+	if r.best.seen != r.settled.seen {
 		r.settled = r.best
 	}
 }
@@ -167,14 +171,14 @@ func (r *ranking) follow(log *recent) {
 	r.suspect.follow(log)
 }
 
-// answer is the finding that explains a log of this many lines.
-func (r *ranking) answer(seen int) *finding {
+// answer is the finding that explains the whole log.
+func (r *ranking) answer(log *recent) *finding {
 	best, suspect := &r.best, &r.suspect
-	if best.rank == noise && seen-best.seen >= lastLines {
-		best = &finding{}
+	if back := log.seen - r.lastWordSeen; best.rank == unranked && r.lastWord != nil && back < lastLines {
+		best.setBack(r.lastWord, back, 0, log)
 	}
 	unexplained := best.rank != unranked && best.rank < failure && best.rule.category == unknown
-	stuck := best.rank == unranked && seen-suspect.seen <= 1 && r.steps == 0 && !r.finished // it ends while still retrying
+	stuck := best.rank == unranked && log.seen-suspect.seen <= 1 && r.steps == 0 && !r.finished // it ends while still retrying
 	if suspect.rank != unranked && (unexplained || stuck) {
 		suspect.rank = symptom
 		return suspect

@@ -2,13 +2,16 @@ package triage
 
 import "github.com/npusmoke/npusmoke/runner/internal/lines"
 
+// remembered is enough for a whole excerpt, and a power of two.
+const remembered = 16
+
 // recent remembers the last few lines. It copies one only when a finding wants it or its block ends.
 type recent struct {
 	seen  int // lines so far, not counting empty ones
 	block *lines.Block
 	since int // seen when the block began
-	live  [8]lines.Line
-	kept  [8]savedLine // the lines of earlier blocks
+	live  [remembered]lines.Line
+	kept  [remembered]savedLine // the lines of earlier blocks
 }
 
 func (r *recent) add(block *lines.Block, line lines.Line) {
@@ -40,7 +43,7 @@ func (r *recent) save(to *savedLine, back, at int) {
 
 // keep must be called before a block's text is reused.
 func (r *recent) keep() {
-	for back := min(linesBefore, r.seen-r.since) - 1; back >= 0; back-- {
+	for back := min(remembered, r.seen-r.since) - 1; back >= 0; back-- {
 		r.save(&r.kept[(r.seen-back)%len(r.kept)], back, 0)
 	}
 	r.since = r.seen

@@ -89,7 +89,7 @@ func (s *scanner) read(said *statement) reading {
 		if !s.counts(found, said.voice) {
 			best = &read.hinted
 		}
-		if found.Rank >= noise && !hit.beats(best.phrase) || !found.allows(said.folded, at) {
+		if found.Rank >= noise && !hit.beats(best.phrase) || found.Rank == progress && read.says[progress] || !found.allows(said.folded, at) {
 			return
 		}
 		switch {

@@ -58,5 +58,5 @@ func (t *Triager) readWith(shipped *index, log io.Reader) (*finding, error) {
 		return nil, err
 	}
 	writer.Flush()
-	return scan.ranking.answer(scan.recent.seen), nil
+	return scan.ranking.answer(&scan.recent), nil
 }
