@@ -4,9 +4,9 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"path/filepath"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -91,7 +91,7 @@ func lastRedAttempt(attempts []reports.Attempt) *reports.Attempt {
 
 // readAgain keeps the record if the log is gone or says the same, and any blame that rests on the devices' state.
 func (f *Failure) readAgain(triager *triage.Triager, dir string, attempt *reports.Attempt) {
-	cause, err := triager.Attempt(dir, attempt.Log, fmt.Sprintf("test_%d", f.ID))
+	cause, err := triager.Attempt(dir, attempt.Log, strings.TrimSuffix(attempt.Log, ".log"))
 	if err != nil || f.Cause != nil && f.Cause.Line == cause.Line && f.Cause.Category == cause.Category {
 		return
 	}
