@@ -114,6 +114,7 @@ func blameByRule() map[string]reports.Blame {
 	return map[string]reports.Blame{
 		"memory-ecc": hardware, "device-lost": hardware, "device-link": hardware,
 		"collective-network": links, "hccp-start": links,
+		"burn-in":             {On: onDevice, Why: "the same work gives the right result at the same speed on a good device"},
 		"collective-mismatch": {On: onCode, Why: "the ranks disagree on what to do"},
 		"kernel-bad-address":  {On: onCode, Why: "a kernel was given a bad address or index, and no device was seen to get worse"},
 		"device-memory-taken": {On: onEnvironment, Why: "the memory was taken before the suite asked for it"},

@@ -11,7 +11,7 @@ const longestGap = 300
 // phrase is what a shipped rule looks for: whole words in any case, where
 //
 //	^ is the start of the message and $ the end of the line,
-//	* is any text, # is a number, and
+//	* is any text, also the rest of a word at either end, # is a number, and
 //	~ is the punctuation between a name and its value, as in `': ` or `=`.
 //
 // Unlike hundreds of regular expressions, phrases cost nothing to compile and little to match.
@@ -20,16 +20,18 @@ type phrase struct {
 	head     []byte // the plain text that it starts with, by which the index finds it
 	tail     string // the rest
 	anchored bool
+	midWord  bool // it may start inside a word
 	code     bool
 }
 
 func newPhrase(owner *rule, text string, code bool) phrase {
 	text, anchored := strings.CutPrefix(strings.ToLower(text), "^")
+	text, midWord := strings.CutPrefix(text, "*")
 	plain := strings.IndexAny(text, "*#~$")
 	if plain < 0 {
 		plain = len(text)
 	}
-	return phrase{rule: owner, head: []byte(text[:plain]), tail: text[plain:], anchored: anchored, code: code}
+	return phrase{rule: owner, head: []byte(text[:plain]), tail: text[plain:], anchored: anchored, midWord: midWord, code: code}
 }
 
 // beats chooses between two phrases in one line: the higher rank, then one that names a category, then the longer.
@@ -48,7 +50,7 @@ func (p *phrase) matches(folded []byte, at, message int) bool {
 	switch {
 	case p.anchored && at != message,
 		!bytes.HasPrefix(folded[at:], p.head),
-		splitsWord(folded, at) && !bytes.HasSuffix(folded[:at], []byte(`\n`)),
+		!p.midWord && splitsWord(folded, at) && !bytes.HasSuffix(folded[:at], []byte(`\n`)),
 		p.code && !announcesCode(folded[:at]):
 		return false
 	}

@@ -24,7 +24,8 @@ type ranking struct {
 	lastWord     *rule // the latest noise, which counts if the log ends on it
 	lastWordSeen int
 
-	steps    int  // of progress since the last finding
+	latest   int  // the place of the last finding
+	steps    int  // of progress since then
 	chatter  int  // lines at INFO level since then
 	doomed   bool // a process died of best, so progress is only late output
 	finished bool // the program said that it succeeded
@@ -32,16 +33,17 @@ type ranking struct {
 
 // offer makes a finding of the latest line, if that explains more than the best so far.
 func (r *ranking) offer(found *rule, at int, log *recent) {
+	if r.finished && (found.Parting || found.Rank == noise) {
+		return
+	}
 	if found.Rank == noise {
-		if !r.finished {
-			r.lastWord, r.lastWordSeen = found, log.seen
-		}
+		r.lastWord, r.lastWordSeen = found, log.seen
 		return
 	}
 	if r.explainsMore(found, log.seen) {
 		r.best.set(found, at, log)
 	}
-	r.steps, r.chatter = 0, 0
+	r.latest, r.steps, r.chatter = log.seen, 0, 0
 	r.doomed = r.doomed || found.Rank < failure || found.Rank == crash
 }
 
@@ -110,9 +112,12 @@ func (r *ranking) step() {
 }
 
 // recover believes a program that says, right after a failure, that it goes on.
-func (r *ranking) recover(seen int) {
+func (r *ranking) recover(seen int, progressed bool) {
 	r.lastWord = nil
-	if seen-r.best.seen <= messageLines {
+	if progressed {
+		r.step()
+	}
+	if seen-r.latest <= messageLines {
 		r.survive()
 	}
 }

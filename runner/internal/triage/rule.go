@@ -35,6 +35,7 @@ type rule struct {
 	Raised  bool     // it counts in full only as the message of an exception
 	Warned  bool     // it counts in full also in a warning
 	Wraps   bool     // the next few lines may give its reason
+	Parting bool     // programs also say it while they shut down, so it does not count after a success
 	Hint    string
 	Source  string
 	Example string

@@ -48,7 +48,7 @@ var _ = ginkgo.Describe("the shipped rules", func() {
 		ginkgo.It(given.Name+" has no phrase that can never match", func() {
 			for _, text := range given.Says {
 				gomega.Expect(text).NotTo(gomega.MatchRegexp(`\*[*#~$]|\$.|.\^`))
-				line := strings.NewReplacer("^", "", "$", "", "*", " x ", "#", "12", "~", ": ").Replace(strings.ToLower(text))
+				line := strings.NewReplacer("^", "", "$", "", "*", " x ", "#", "12", "~", ": ").Replace(strings.ToLower(strings.TrimPrefix(text, "*")))
 				compiled := newPhrase(given, text, false)
 				gomega.Expect(compiled.matches([]byte(line), 0, 0)).To(gomega.BeTrue(), text)
 			}
@@ -76,6 +76,7 @@ var _ = ginkgo.DescribeTable("a phrase", func(text, line string, want bool) {
 	ginkgo.Entry("matches whole words", "loss~inf", "pg_loss': inf,", true),
 	ginkgo.Entry("does not end inside a word", "loss~inf", "loss info", false),
 	ginkgo.Entry("does not start inside a word", "loss~inf", "gloss: inf", false),
+	ginkgo.Entry("unless it says so", "*error: x", "valueerror: x", true),
 	ginkgo.Entry("starts after an escaped line feed", "ei0006", `failed\nei0006: x`, true),
 	ginkgo.Entry("needs a number for #", "step #", "step two", false),
 	ginkgo.Entry("tries each end of a gap", "port*is in use", "port is 5, it is in use", true),

@@ -145,11 +145,11 @@ func (s *scanner) judge(said *statement, read *reading) *rule {
 		return uncaughtException
 	case read.says[success]:
 		s.ranking.finish()
+	case read.says[recovery] && !read.says[harmless]:
+		s.ranking.recover(s.recent.seen, read.says[progress])
 	case read.says[progress]:
 		s.ranking.step()
 	case read.says[harmless]:
-	case read.says[recovery]:
-		s.ranking.recover(s.recent.seen)
 	case said.voice == errored, said.voice == plain && read.hinted.phrase != nil && bytes.Contains(said.folded, []byte("error")):
 		return lastError
 	case said.voice == informed:
