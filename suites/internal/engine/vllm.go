@@ -42,9 +42,7 @@ func openVLLM(ctx context.Context, with *settings.Engine, use Use) (link, error)
 
 // findModel passes on a name such as "Qwen/Qwen3-0.6B", which vLLM looks up itself.
 func findModel(model string) (string, error) {
-	if rest, found := strings.CutPrefix(model, "~/"); found {
-		model = filepath.Join(os.Getenv("HOME"), rest)
-	}
+	model = settings.ExpandHome(model)
 	onlyAPath := filepath.IsAbs(model) || strings.HasPrefix(model, ".") || strings.Count(model, "/") > 1
 	if _, err := os.Stat(model); err != nil && onlyAPath && !strings.Contains(model, "://") {
 		return "", fmt.Errorf("the model cannot be read (%w); correct model, which is relative to the suite's dir", err)

@@ -39,12 +39,12 @@ func Specs(with *settings.Inference) {
 			}
 		})
 
-		It("the input is sound", job.checkInput)
-		check("the engine loads", read, job.checkLoads)
-		check("every row is answered within the budget", loaded, job.checkAnswers)
-		check("no answer is empty", someAnswered, job.checkNotEmpty)
-		check("answers are as expected", someAnswered, job.checkExpected)
-		check("greedy text repeats", allAnswered, job.checkRepeats)
+		It("reading the input", job.checkInput)
+		check("loading the engine", read, job.checkLoads)
+		check("answering every row within the budget", loaded, job.checkAnswers)
+		check("looking for empty answers", someAnswered, job.checkNotEmpty)
+		check("comparing with the expected column", someAnswered, job.checkExpected)
+		check("repeating greedy text", allAnswered, job.checkRepeats)
 	})
 }
 

@@ -79,7 +79,7 @@ var _ = Describe("answers", func() {
 
 	It("keep a spreadsheet's ids as text, in its order", func() {
 		input := file("\ufeffRound 1\r\nID;Context;Query\r\n007;\"é, 语\nmore\";Translate\r\n;;\r\n7;;Fill in\r\n1e3 ;a;b\r\n")
-		ran := run("", with{"batch": 2}, "IOL_TEST_CSV="+input)
+		ran := run("", with{"batch": 2}, "IOL_TEST_CSV=~/in.csv", "HOME="+filepath.Dir(input))
 		Expect(ran).To(spectest.Pass())
 		Expect(submitted(ran.Artifacts)).To(HaveExactElements("007|é, 语\nmore\n\nTranslate", "7|Fill in", "1e3|a\n\nb"))
 	})
@@ -124,7 +124,7 @@ var _ = Describe("answers", func() {
 	})
 
 	It("must repeat", func() {
-		Expect(run("random", with{})).To(spectest.FailWith(`greedy text repeats: id "001" \(line 2\), asked alone twice`))
+		Expect(run("random", with{})).To(spectest.FailWith(`repeating greedy text: id "001" \(line 2\), asked alone twice`))
 	})
 
 	It("must not be blank", func() {
@@ -175,7 +175,7 @@ var _ = Describe("finished answers are kept", func() {
 
 var _ = It("counts loading against the budget, where the setting outranks the variable", func() {
 	ran := run("never-ready", with{"budget": "300ms"}, "IOL_BUDGET_S=1000")
-	Expect(ran).To(spectest.FailWith(`the engine loads: not ready .*the budget of 300ms ran out`))
+	Expect(ran).To(spectest.FailWith(`loading the engine: not ready .*the budget of 300ms ran out`))
 	Expect(submitted(ran.Artifacts)).To(BeEmpty())
 })
 

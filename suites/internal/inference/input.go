@@ -5,7 +5,6 @@ import (
 	_ "embed"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -36,10 +35,7 @@ func readRows(with *settings.Inference) (rows []*row, origin string, err error) 
 		origin = "the embedded prompts"
 		table, err = sheet.Parse(origin, embeddedPrompts, layouts...)
 	} else {
-		if rest, found := strings.CutPrefix(origin, "~/"); found {
-			origin = filepath.Join(os.Getenv("HOME"), rest)
-		}
-		table, err = sheet.Read(origin, layouts...)
+		table, err = sheet.Read(settings.ExpandHome(origin), layouts...)
 	}
 	if err != nil {
 		return nil, "", err

@@ -63,7 +63,7 @@ decoder.Layer.checkpoint = lambda self: checkpoint(self) * float("nan")
 
 	It("ends a frozen engine when the budget runs out", func() {
 		ran := spectest.Suite{Name: "inference", With: with{"budget": "1s"}, Inject: "import os, signal; os.kill(os.getpid(), signal.SIGSTOP)"}.Run()
-		Expect(ran).To(spectest.FailWith(`the engine loads: .*the budget of 1s ran out`))
+		Expect(ran).To(spectest.FailWith(`loading the engine: .*the budget of 1s ran out`))
 		Expect(ran.LeftProcesses).To(BeFalse())
 	})
 })

@@ -42,12 +42,12 @@ func Specs(with *settings.Rollout) {
 		}
 		AfterAll(trial.finish)
 
-		step("the engine loads", trial.checkLoads)
-		step("greedy text repeats before any sleep", trial.checkRepeats)
-		step("it sleeps and wakes, and /is_sleeping agrees", trial.checkCycles)
-		judge("sleep frees half of the engine's memory", trial.checkFreed)
-		judge("greedy text is the same after waking", trial.checkText)
-		judge(fmt.Sprintf("memory grows by under %d MiB", growthLimitMiB), trial.checkGrowth)
+		step("loading the engine", trial.checkLoads)
+		step("repeating greedy text before any sleep", trial.checkRepeats)
+		step("sleeping and waking", trial.checkCycles)
+		judge("freeing half of the engine's memory", trial.checkFreed)
+		judge("keeping the text the same after waking", trial.checkText)
+		judge(fmt.Sprintf("keeping memory growth under %d MiB", growthLimitMiB), trial.checkGrowth)
 	})
 }
 

@@ -75,7 +75,7 @@ var _ = Describe("against a server", func() {
 
 	It("gives up on a server that never gets ready", func() {
 		ran := enginetest.Suite("rollout", "never-ready", with{"load_timeout": "300ms"}).Run()
-		Expect(ran).To(spectest.FailWith(`the engine loads: not ready .*raise load_timeout`))
+		Expect(ran).To(spectest.FailWith(`loading the engine: not ready .*raise load_timeout`))
 	})
 
 	It("says so where memory cannot be measured", func() {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -71,6 +73,14 @@ func (e *Engine) vllmProblems() (found problems) {
 		found.unless(!e.Offline || !manyRanks, "vllm", "%s needs sockets between ranks; remove it, or remove offline", key)
 	}
 	return found
+}
+
+// ExpandHome resolves a leading "~/" in a path among the settings, where the suite runs.
+func ExpandHome(path string) string {
+	if rest, found := strings.CutPrefix(path, "~/"); found {
+		return filepath.Join(os.Getenv("HOME"), rest)
+	}
+	return path
 }
 
 type problems []Problem

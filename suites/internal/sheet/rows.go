@@ -10,6 +10,9 @@ import (
 
 // readRows reads text that starts with the header.
 func (t *Table) readRows(text string) error {
+	if strings.Count(text, string(t.head.delimiter)) > maxCells {
+		return t.errorf(t.head.line, "more than %d cells follow; split the file", maxCells)
+	}
 	reader := t.head.reader(text)
 	for {
 		start := reader.InputOffset()

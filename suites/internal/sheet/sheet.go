@@ -15,6 +15,7 @@ import (
 const (
 	MaxBytes = 256 << 20
 	MaxRows  = 1_000_000
+	maxCells = 30_000_000 // an empty cell takes 1 byte on disk and 40 in memory
 )
 
 // Table is the rows below a file's header.

@@ -93,7 +93,8 @@ var _ = Describe("Read", func() {
 		Expect(sheet.Read(filepath.Dir(path))).Error().To(MatchError(ContainSubstring("is a directory")))
 	})
 
-	It("refuses too many bytes and too many rows", func() {
+	It("refuses too many cells, rows and bytes", func() {
+		Expect(parse("id,prompt\n" + strings.Repeat(",", 30_000_000))).Error().To(MatchError(ContainSubstring("more than 30000000 cells")))
 		Expect(os.WriteFile(path, []byte("id\n"+strings.Repeat("1\n", sheet.MaxRows+1)), 0o600)).To(Succeed())
 		Expect(sheet.Read(path, []string{"id"})).Error().To(MatchError(ContainSubstring("more than 1000000 rows")))
 		Expect(os.Truncate(path, sheet.MaxBytes+1)).To(Succeed())
