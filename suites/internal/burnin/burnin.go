@@ -69,7 +69,7 @@ func (b *burn) testMemory(ctx context.Context) int64 {
 			continue
 		}
 		first := test.Faults[0]
-		what := fmt.Sprintf("read %#08x for %#08x at byte %d of the %s pattern (wrong words in that block: %d)",
+		what := fmt.Sprintf("read 0x%08x for 0x%08x at byte %d of the %s pattern (wrong words in that block: %d)",
 			first.Got, first.Want, first.Offset, first.Pattern, first.Words)
 		if first.Words == 0 {
 			what = "read the " + first.Pattern + " pattern back wrong once, and right the next time"

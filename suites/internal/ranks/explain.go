@@ -65,6 +65,6 @@ func (g *Group) furthestBehind(answers []json.RawMessage) []int {
 
 // canRun is false for a rank that is stopped or stuck inside the kernel.
 func (g *Group) canRun(rank int) bool {
-	states, _ := (&process.Process{Pid: int32(g.members[rank].process.PID())}).Status() //nolint:gosec // a pid fits
+	states, _ := (&process.Process{Pid: int32(g.members[rank].process.PID())}).Status()
 	return !slices.Contains(states, process.Stop) && !slices.Contains(states, process.Blocked)
 }

@@ -75,7 +75,7 @@ class Rank:
         # argument, and older torch_npu releases may.
         extra: dict[str, Any] = {"device_id": self.device} if backend == "nccl" else {}
         reach("starting the process group")
-        store = dist.TCPStore(
+        self._store = dist.TCPStore(
             _LOOPBACK,
             port,
             self.world,
@@ -85,7 +85,7 @@ class Rank:
         )
         reach("waiting for the process group")
         dist.init_process_group(
-            backend, store=store, rank=self.rank, world_size=self.world, **extra
+            backend, store=self._store, rank=self.rank, world_size=self.world, **extra
         )
         return backend
 
