@@ -87,7 +87,4 @@ def _keep_float32_exact() -> None:
 
 
 def _unusable(why: str) -> Blocked:
-    return Blocked(
-        f"{why}, so the work would land on the CPU; {_REMEDY[kind()]}, "
-        "or rehearse with --backend cpu"
-    )
+    return Blocked(f"{why}, so the work would land on the CPU; {_REMEDY[kind()]}, or rehearse with --backend cpu")

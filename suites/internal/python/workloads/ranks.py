@@ -84,9 +84,7 @@ class Rank:
             master_listen_fd=self._listener.detach() if self.rank == 0 else None,
         )
         reach("waiting for the process group")
-        dist.init_process_group(
-            backend, store=self._store, rank=self.rank, world_size=self.world, **extra
-        )
+        dist.init_process_group(backend, store=self._store, rank=self.rank, world_size=self.world, **extra)
         return backend
 
     def serve(self) -> None:
