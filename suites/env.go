@@ -18,7 +18,7 @@ func (d *decoder) env(table *node) map[string]string {
 			continue
 		}
 		env[n.Key] = d.envValue(n)
-		if remedy := overridden(n.Key, env[n.Key]); remedy != "" {
+		if remedy := overridden(n.Key); remedy != "" {
 			d.fail(n, "npusmoke sets %s itself, so this value would be lost; %s", n.Key, remedy)
 		}
 	}
@@ -52,8 +52,7 @@ func isVariableName(name string) bool {
 }
 
 // overridden says what to do instead of setting a variable that the harness would replace. Otherwise it is empty.
-func overridden(name, value string) string {
-	fixed := ""
+func overridden(name string) string {
 	switch name {
 	case "NUM_NPUS":
 		return "use num_npus, or the suite's devices"
@@ -63,13 +62,7 @@ func overridden(name, value string) string {
 		return "it follows backend"
 	case "NPUSMOKE_RUN_ID", "NPUSMOKE_ARTIFACTS":
 		return "remove it"
-	case "PYTHONUNBUFFERED", "SPT_NOENV", "RAY_EXPERIMENTAL_NOSET_ASCEND_RT_VISIBLE_DEVICES":
-		fixed = "1"
-	case "RAY_DEDUP_LOGS":
-		fixed = "0"
-	}
-	if fixed == "" || value == fixed {
+	default:
 		return ""
 	}
-	return "it is always " + fixed + ", unless the command itself changes it"
 }

@@ -92,8 +92,8 @@ var _ = Describe("Load", func() {
 		Expect(must(parseText(sound + "tolerate = []")).Suites[0].Tolerate).To(BeEmpty())
 	})
 
-	It("accepts the harness's variables where the value agrees or the catalog wins", func() {
-		catalog := must(parseText(sound + "env = { PYTHONUNBUFFERED = 1, RAY_DEDUP_LOGS = '0', MASTER_PORT = 29500 }"))
+	It("accepts the harness's variables where the catalog wins", func() {
+		catalog := must(parseText(sound + "env = { PYTHONUNBUFFERED = 1, RAY_DEDUP_LOGS = '1', MASTER_PORT = 29500 }"))
 		Expect(catalog.Suites[0].Env).To(HaveLen(3))
 	})
 

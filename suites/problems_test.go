@@ -71,7 +71,6 @@ var _ = Describe("A bad catalog", func() {
 		Entry(nil, `env.ASCEND_RT_VISIBLE_DEVICES = "0,1"`, "export it before"),
 		Entry(nil, `env.DEVICE_NAME = "npu"`, "follows backend"),
 		Entry(nil, `env.NPUSMOKE_RUN_ID = "x"`, "sets NPUSMOKE_RUN_ID itself"),
-		Entry(nil, `env.RAY_DEDUP_LOGS = 1`, "always 0"),
 		Entry(nil, `[suite.metric]`, "[[suite.metric]], in double brackets"),
 		Entry(nil, `[[metric]]`, `starts with "suite."`),
 		Entry(nil, `[[suite.metric]]`, "this metric has no name"),
