@@ -16,6 +16,11 @@ build() {
 }
 
 build "$(go env GOHOSTARCH)" "$work/native"
+# The linker ignores -X for a variable that does not exist.
+if [[ $("$work/native" --version) != *"$version"* ]]; then
+	echo "$0: the binary does not report version $version; is main.version still there?" >&2
+	exit 1
+fi
 mkdir "$work/completions" "$work/dist"
 "$work/native" completion bash >"$work/completions/npusmoke.bash"
 "$work/native" completion zsh >"$work/completions/_npusmoke"
