@@ -46,14 +46,14 @@ var _ = Describe("a workload", func() {
 	})
 
 	DescribeTable("says how it ended",
-		func(ctx context.Context, source string, want any) {
+		func(ctx context.Context, source, want string) {
 			Expect(plain(source).Receive(ctx, new(any))).To(MatchError(want))
 		},
 		Entry("by an exception", "1 / 0", "raised ZeroDivisionError: division by zero"),
 		Entry("by a signal", "os.kill(os.getpid(), 9)", "ended early (signal SIGKILL)"),
-		Entry("without a word", "", ErrEnded),
+		Entry("without a word", "", "ended early (exit 0)"),
 		Entry("while its child holds the pipes", "if os.fork() == 0: list(channel.requests())\nos._exit(7)", "ended early (exit 7)"),
-		Entry("blocked", "raise channel.Blocked('no fuel')", spec.BlockedError("no fuel")),
+		Entry("blocked", "raise channel.Blocked('no fuel')", "no fuel"),
 	)
 
 	It("is blocked by a PyTorch that does not import", func(ctx context.Context) {

@@ -127,7 +127,7 @@ class Trainer(ranks.Rank):
     def _update(self, gradient: Tensor) -> None:
         ranks.exchange("the gradients' all-reduce", dist.all_reduce, gradient)
         gradient /= self.world
-        pieces = gradient.split([parameter.numel() for parameter in self.parameters])
+        pieces = torch.split(gradient, [parameter.numel() for parameter in self.parameters])
         for parameter, piece in zip(self.parameters, pieces):
             parameter.grad = piece.view_as(parameter).clone()
         self.optimizer.step()

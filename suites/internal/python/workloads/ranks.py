@@ -75,7 +75,7 @@ class Rank:
         # argument, and older torch_npu releases may.
         extra: dict[str, Any] = {"device_id": self.device} if backend == "nccl" else {}
         reach("starting the process group")
-        self._store = dist.TCPStore(
+        self._store = dist.TCPStore(  # type: ignore[attr-defined, unused-ignore]
             _LOOPBACK,
             port,
             self.world,
