@@ -28,7 +28,7 @@ func parseHeader(text []byte) header {
 	var parsed header
 	for at := afterProgressBar(head); ; {
 		parsed.size = skip(text, at, isSpace)
-		parsed.indented = parsed.size-at > min(at, 1)
+		parsed.indented = parsed.size-at > 1
 		if parsed.size >= len(head) {
 			return parsed
 		}

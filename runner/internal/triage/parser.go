@@ -66,7 +66,7 @@ func (p *parser) parse(said *statement) news {
 func (p *parser) errorLine(said *statement) {
 	said.advance(said.size + len("E  "))
 	message := said.message()
-	said.quoted = len(message) == 0 || p.traceback.enters(message) || p.traceback.open > 0 && p.traceback.quotes(message, said.indented && !isException(message))
+	said.quoted = len(message) == 0 || p.traceback.enters(message) || p.traceback.open > 0 && p.traceback.quotes(message, said.indented)
 	if !said.quoted && said.voice != warned && said.voice != informed {
 		p.traceback.open, said.voice = 0, raised
 	}

@@ -19,11 +19,16 @@ type pytest struct {
 // banner follows the lines that pytest draws across the terminal, and its closing line under -q, which has no frame.
 func (p *pytest) banner(said *statement) news {
 	message := said.message()
-	switch count := skip(said.text, 0, isDigit); {
-	case count > 0 && hasPrefix(said.text[count:], " "):
-		return p.closing(said.text[count:])
+	if said.size > 1 && isDigit(said.text[said.size-2]) { // the header took the first count for a time
+		if told := p.closing(message); told != noNews {
+			return told
+		}
+	}
+	switch {
 	case hasPrefix(message, "= "), hasPrefix(message, "=="):
 		return p.title(bytes.Trim(message, "= "))
+	case p.section == retold && hasPrefix(said.text[max(0, said.size-len("-- ")):], "-- Docs: "):
+		return p.leave(running)
 	case p.section == running || p.section == retold:
 		return noNews
 	case hasPrefix(message, "_") && hasSuffix(message, "_") && bytes.Contains(message, []byte("_ ")):
@@ -45,16 +50,21 @@ func (p *pytest) title(title []byte) news {
 		p.section = listing
 		return someFailed
 	case "warnings summary", "PASSES", "XFAILURES", "XPASSES":
-		p.section = retold
-		return heading
+		return p.leave(retold)
 	case "short test summary info":
-		if p.section == running {
-			return heading
-		}
-		p.section = running
-		return someFailed // or the PASSED lines of -rA would excuse the failures above
+		return p.leave(running)
 	}
 	return p.closing(title[skip(title, 0, isDigit):])
+}
+
+// leave settles the failures above, or the PASSED lines of -rA would excuse them.
+func (p *pytest) leave(next section) news {
+	left := p.section
+	p.section = next
+	if left == listing || left == captured {
+		return someFailed
+	}
+	return heading
 }
 
 // closing reads "1 failed, 2 passed in 0.5s" from its first word on.
@@ -66,7 +76,7 @@ func (p *pytest) closing(counts []byte) news {
 	default:
 		return noNews
 	}
-	tally, duration, found := bytes.Cut(counts, []byte(" in "))
+	tally, duration, found := bytes.Cut(counts[:min(len(counts), longestHeader)], []byte(" in "))
 	if !found || len(duration) == 0 || !isDigit(duration[0]) || !hasSuffix(firstWord(duration), "s") {
 		return noNews
 	}

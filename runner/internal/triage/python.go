@@ -38,7 +38,7 @@ func (t *traceback) quotes(message []byte, indented bool) bool {
 		return true
 	}
 	// CANN indents its own messages, and another rank's can land inside a traceback.
-	return indented && (t.open > 0 && !hasSuffix(message, "]") || looksLikeCode(message))
+	return indented && (t.open > 0 && !hasSuffix(message, "]") || looksLikeCode(message)) && !isException(message)
 }
 
 // ends reports whether the message is an exception. At the end of a traceback its class can have any name.

@@ -36,6 +36,7 @@ type rule struct {
 	Warned  bool     // it counts in full also in a warning
 	Wraps   bool     // the next few lines may give its reason
 	Parting bool     // programs also say it while they shut down, so it does not count after a success
+	Lasts   bool     // going on does not excuse it, as with every device fault and lack of host memory
 	Hint    string
 	Source  string
 	Example string
@@ -142,7 +143,7 @@ func (r *rule) names(earlier *rule) bool {
 
 // lasts is true of what no program shakes off by going on.
 func (r *rule) lasts() bool {
-	return r.category == "device-fault" || r.category == "host-oom"
+	return r.Lasts || r.category == "device-fault" || r.category == "host-oom"
 }
 
 // allows checks With and Unless against the text around a phrase.

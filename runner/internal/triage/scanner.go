@@ -139,7 +139,7 @@ func (s *scanner) judge(said *statement, read *reading) *rule {
 		s.asideUntil = s.recent.seen + longestTraceback
 	case said.voice == raised && s.recent.seen <= s.asideUntil:
 		s.asideUntil = 0
-	case read.said.phrase != nil:
+	case read.said.phrase != nil && (said.voice != raised || read.said.rule.Rank > noise):
 		return read.said.rule
 	case said.voice == raised:
 		return uncaughtException

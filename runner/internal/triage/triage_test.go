@@ -3,6 +3,7 @@ package triage_test
 import (
 	"encoding/csv"
 	"errors"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -109,6 +110,21 @@ var _ = Describe("a cause", func() {
 		Expect(cause).To(at("device-oom", 2))
 		Expect(cause.Text).To(And(HavePrefix("…"), ContainSubstring("NPU out of memory"), HaveSuffix("…")))
 		Expect(len(cause.Text)).To(BeNumerically("<", 500))
+	})
+
+	It("is a line of the log, whatever pieces of syntax are thrown together", func() {
+		pieces := []string{
+			"\n", "\n", "\r", " ", "  ", "\t", "[", "]", "(", ")", "pid=", ":", "-", "--", "|", "%|", "E  ", "1", "2026-01-05T", "a.py::b", "a.py:1", ".", "_ ", "=",
+			"=== FAILURES ===", "== warnings summary", "-- Captured ", "passed in 1s", "FAILED", "ERROR", "W", `File "`, "KeyError", "'", "{'", "step 1", "retrying", oom,
+		}
+		random, triager := rand.New(rand.NewPCG(1, 2)), must(triage.New(nil))
+		for range 20_000 {
+			var log strings.Builder
+			for range random.IntN(16) {
+				log.WriteString(pieces[random.IntN(len(pieces))])
+			}
+			Expect(must(triager.Log(strings.NewReader(log.String()))).Line).To(BeNumerically("<=", strings.Count(log.String(), "\n")+1))
+		}
 	})
 
 	It("is an error if the log cannot be read", func() {
