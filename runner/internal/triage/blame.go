@@ -1,6 +1,7 @@
 package triage
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -45,7 +46,7 @@ func Blame(facts Facts) reports.Blame {
 	case facts.Outcome == reports.Blocked:
 		return blame(onEnvironment, "the host could not give it what it needs", facts.Reason)
 	case facts.NotStarted:
-		return blame(onEnvironment, "its command could not start", facts.Reason)
+		return blame(onEnvironment, cmp.Or(facts.Reason, "its command could not start"))
 	case len(facts.Warned) > 0 && (category == "device-fault" || category == "device-unavailable"):
 		return blame(onDevice, facts.shown(), "there was a warning before it began: "+strings.Join(facts.Warned, ", "))
 	case Named(facts.Cause):

@@ -12,6 +12,9 @@ import (
 	"github.com/pelletier/go-toml/v2"
 )
 
+// reach is how far from a phrase a rule's With and Unless are looked for.
+const reach = 1024
+
 //go:embed rules/*.toml
 var ruleFiles embed.FS
 
@@ -148,7 +151,6 @@ func (r *rule) lasts() bool {
 
 // allows checks With and Unless against the text around a phrase.
 func (r *rule) allows(folded []byte, at int) bool {
-	const reach = 1024 // keeps a line of any length linear
 	near := folded[max(0, at-reach):min(len(folded), at+reach)]
 	return (len(r.with) == 0 || containsAny(near, r.with)) && !containsAny(near, r.unless)
 }

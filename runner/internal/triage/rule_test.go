@@ -1,6 +1,9 @@
 package triage
 
 import (
+	"bytes"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing/fstest"
 
@@ -29,6 +32,25 @@ var _ = ginkgo.Describe("the shipped rules", func() {
 		gomega.Expect(categories).To(gomega.HaveLen(17))
 		for name := range blameByRule() {
 			gomega.Expect(names).To(gomega.HaveKey(name))
+		}
+	})
+
+	ginkgo.It("call the built-in suites' checks by their present names", func() {
+		var source []byte
+		paths, _ := filepath.Glob("../../../suites/internal/*/*.go")
+		for _, path := range paths {
+			if text, err := os.ReadFile(path); err == nil && !strings.HasSuffix(path, "_test.go") {
+				source = append(source, text...)
+			}
+		}
+		for _, given := range rules {
+			for _, text := range given.Says {
+				if check, found := strings.CutPrefix(text, "[npusmoke] failed "); found {
+					for part := range strings.SplitSeq(strings.NewReplacer("*NaN", "", "*Inf", "").Replace(check), "*") {
+						gomega.Expect(bytes.Contains(source, []byte(part))).To(gomega.BeTrue(), "rule %s: no suite says %q", given.Name, part)
+					}
+				}
+			}
 		}
 	})
 

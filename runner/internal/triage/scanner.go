@@ -2,6 +2,7 @@ package triage
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/npusmoke/npusmoke/runner/internal/lines"
 )
@@ -22,14 +23,21 @@ type scanner struct {
 	recent  recent
 	ranking ranking
 
-	asideUntil  int // an exception up to this place is one that Python survived
-	raisedUntil int // lines up to this place may go on with an exception's message
+	refusals    []refusal // in the present line
+	asideUntil  int       // an exception up to this place is one that Python survived
+	raisedUntil int       // lines up to this place may go on with an exception's message
 }
 
 // match is a phrase in a statement.
 type match struct {
 	*phrase
 	at int
+}
+
+// refusal is where a rule's phrase was found, but its conditions did not hold.
+type refusal struct {
+	rule *rule
+	at   int
 }
 
 // reading is what the rules make of a statement.
@@ -84,12 +92,13 @@ func (s *scanner) line(said statement, continued bool) {
 
 func (s *scanner) read(said *statement) reading {
 	read := reading{harmless: len(said.text)}
+	s.refusals = s.refusals[:0]
 	s.shipped.search(said.folded, said.size, func(hit *phrase, at int) {
 		found, best := hit.rule, &read.said
 		if !s.counts(found, said.voice) {
 			best = &read.hinted
 		}
-		if found.Rank >= noise && !hit.beats(best.phrase) || found.Rank == progress && read.says[progress] || !found.allows(said.folded, at) {
+		if found.Rank >= noise && !hit.beats(best.phrase) || found.Rank == progress && read.says[progress] || !s.allows(found, said.folded, at) {
 			return
 		}
 		switch {
@@ -105,6 +114,22 @@ func (s *scanner) read(said *statement) reading {
 		read.soften()
 	}
 	return read
+}
+
+// allows does not ask a rule again about nearly the same text, which a line that repeats a word would make slow.
+func (s *scanner) allows(found *rule, folded []byte, at int) bool {
+	known := slices.IndexFunc(s.refusals, func(earlier refusal) bool { return earlier.rule == found })
+	switch {
+	case known >= 0 && at < s.refusals[known].at+reach/2:
+		return false
+	case found.allows(folded, at):
+		return true
+	case known >= 0:
+		s.refusals[known].at = at
+	default:
+		s.refusals = append(s.refusals, refusal{found, at})
+	}
+	return false
 }
 
 // counts reports whether a line in this voice states the failure, and does not merely talk of it.

@@ -34,6 +34,7 @@ func BenchmarkLog(b *testing.B) {
 		{name: "every-line-an-error", unit: "ERROR 01-05 10:00:00 [core.py:93] request 17 was dropped by the scheduler\n"},
 		{name: "every-line-a-cause", unit: oom + "\n"},
 		{name: "one-line", unit: "Loading shards: 60% done, error rate 0, loss: 0.5, memory 12 GiB; "},
+		{name: "one-word", unit: "max batch_size, "},
 		{name: "progress-bar", unit: " 60%|██████    | 3/5 [00:41<00:27, 13.9s/it]\r"},
 	} {
 		b.Run(kind.name, func(b *testing.B) {
