@@ -110,7 +110,14 @@ var _ = Describe("What a run learns from history", func() {
 		past := HistoryOf(tonight).Compare(now.result(), true)
 		Expect(past.Trends).To(HaveLen(maxTrends))
 		Expect([]string{past.Trends[0].Suite, past.Diff.Changes[0].Suite}).To(HaveEach("299"))
+		Expect(past.Diff.Changes).To(HaveLen(5), "the red suite's outcome and metric, and three of the others")
+		Expect(past.Diff.String()).To(ContainSubstring("and 296 more"))
+
+		for id := range now.suites {
+			now.suites[id].outcome = Failed
+		}
+		past = HistoryOf(tonight).Compare(now.result(), true)
 		Expect(past.Diff.Changes).To(HaveLen(maxPastChanges))
-		Expect(past.Diff.String()).To(ContainSubstring("and 201 more"))
+		Expect(past.Diff.String()).To(ContainSubstring("and 500 more"))
 	})
 })

@@ -207,3 +207,21 @@ func (d *Diff) keep(count int) {
 		d.Changes, d.Omitted = d.Changes[:count], d.Omitted+len(d.Changes)-count
 	}
 }
+
+// focusOnFailures keeps only the largest moves among the metrics of suites that passed, which move a little every night.
+func (d *Diff) focusOnFailures(now *Result) {
+	const largestKept = 3
+	green := map[string]bool{}
+	for _, suite := range now.Suites {
+		green[suite.Name] = suite.Outcome.Green()
+	}
+	seen := 0
+	d.Changes = slices.DeleteFunc(d.Changes, func(change Change) bool {
+		if change.Kind != "metric" || !green[change.Suite] {
+			return false
+		}
+		seen++
+		return seen > largestKept
+	})
+	d.Omitted += max(0, seen-largestKept)
+}

@@ -81,8 +81,9 @@ func (a *Attempt) ordinalText() string {
 func (l *factList) addLastSigns(attempt *Attempt) {
 	var failed []string
 	for _, test := range attempt.Cases {
-		if test.Outcome.Red() {
-			message, _, _ := strings.Cut(test.Message, "\n")
+		message, _, _ := strings.Cut(test.Message, "\n")
+		// A built-in suite's reason is its failed check already.
+		if test.Outcome.Red() && joinSet(": ", test.Name, message) != attempt.Reason {
 			failed = append(failed, joinSet(": ", joinSet(".", test.Class, test.Name), message))
 		}
 	}
@@ -106,7 +107,7 @@ func (l *factList) addLeftovers(suite *Suite) {
 			}
 		}
 	}
-	l.addProcesses("strays", "outlived the suite", suite.Strays)
+	l.addProcesses("strays", "outlived the suite and had to be ended", suite.Strays)
 	l.addProcesses("survivors", "could not be ended and may still hold a device", survivors)
 	for _, note := range firstLines(notes, shortListing) {
 		l.add("note", note)

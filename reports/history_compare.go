@@ -28,6 +28,7 @@ func (h *History) Compare(current *Result, red bool) *Past {
 	if red {
 		if green := h.lastGreenBefore(now); green != nil {
 			past.Diff = diffRecords(green, now)
+			past.Diff.focusOnFailures(current)
 			past.Diff.keep(maxPastChanges)
 		}
 	}

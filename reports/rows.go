@@ -42,7 +42,7 @@ func (s *Suite) outcomeDetail() string {
 		detail = joinSet(": ", phrase, detail)
 	}
 	if s.Outcome.Red() && s.Cause != nil && s.Cause.Category != "none" && s.Cause.Category != "unknown" {
-		detail = joinSet(", ", detail, printable(s.Cause.Category))
+		detail = joinSet(" ", detail, "("+printable(s.Cause.Category)+")")
 	}
 	if len(s.Strays) > 0 {
 		detail = joinSet(", ", detail, counted(len(s.Strays), "stray"))

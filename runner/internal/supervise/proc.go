@@ -61,7 +61,7 @@ func readProc(pid int, name string) []byte {
 	var buffer [4096]byte
 	for {
 		size, err := unix.Read(fd, buffer[:])
-		if size <= 0 && err != unix.EINTR { //nolint:errorlint // a bare errno
+		if size <= 0 && err != unix.EINTR {
 			return content
 		}
 		content = append(content, buffer[:max(size, 0)]...)
