@@ -23,23 +23,32 @@ import (
 const largestLog = 64 << 30
 
 // fileStem names the task's artifacts folder and, with ".log", its log.
-func (t *task) fileStem() string { return fmt.Sprintf("test_%d", t.suite.ID) }
+func (t *task) fileStem() string {
+	if t.node != "" {
+		return fmt.Sprintf("test_%d@%s", t.suite.ID, t.node)
+	}
+	return fmt.Sprintf("test_%d", t.suite.ID)
+}
 
 // attempt runs the task once in its seat, and records how it went.
 func (r *run) attempt(ctx context.Context, next *task, place seat, hardware func() reports.Host) finishedAttempt {
-	suite, given, artifacts := next.suite, place.info(), next.fileStem()
+	suite, artifacts := next.suite, next.fileStem()
 	record := reports.Attempt{
-		Suite: suite.ID, Number: next.attempts, Node: given.node, Devices: append([]int{}, given.devices...), Log: artifacts + ".log",
-		Command: commandLine(suite), Env: r.suiteVariables(suite, given, r.folder.join(artifacts)), Started: next.started,
+		Suite: suite.ID, Number: next.number, Node: next.node, Devices: []int{}, Command: commandLine(suite), Started: next.started,
 	}
-	started := record
-	r.events.emit(reports.Event{AttemptStarted: &started})
-
-	rules := r.rulesOf(suite, hardware, len(given.devices))
-	result, usage := r.execute(ctx, place, suite, &record, rules.Rules)
+	result := place.execute(ctx, work{
+		log: r.folder.join(artifacts + ".log"), artifacts: r.folder.join(artifacts), logLimit: largestLog,
+		began: func(given placement) {
+			record.Node, record.Devices, record.Env = given.Node, append(record.Devices, given.Devices...), given.Env
+			record.Log, record.Started = artifacts+".log", time.Now()
+			started := record
+			r.events.emit(reports.Event{AttemptStarted: &started})
+		},
+	})
+	rules := r.rulesOf(suite, hardware, len(record.Devices))
 	judged := verdict.Judge(rules, result.End, result.Evidence)
-	describe(&record, rules, result, judged)
-	record.Peaks, record.Samples = usage.summary()
+	describe(&record, rules, result.Result, judged)
+	record.Peaks, record.Samples = result.Peaks, result.Samples
 	record.Cases = reports.ReadTestCases(r.folder.join(artifacts))
 
 	failed := judged.Outcome == reports.Failed || judged.Outcome == reports.TimedOut
@@ -47,7 +56,7 @@ func (r *run) attempt(ctx context.Context, next *task, place seat, hardware func
 	if retry {
 		artifacts, retry = r.setAside(&record, artifacts)
 	}
-	if judged.Outcome != reports.Passed {
+	if judged.Outcome != reports.Passed && record.Log != "" {
 		record.Tail = logscan.Tail(r.folder.join(record.Log))
 	}
 	if failed {
@@ -57,32 +66,35 @@ func (r *run) attempt(ctx context.Context, next *task, place seat, hardware func
 	}
 
 	after := place.vacate(ctx)
-	record.Notes = append(record.Notes, after.notes...)
+	record.Notes = append(record.Notes, after.Notes...)
 	if failed || judged.Outcome == reports.Blocked {
 		blame := triage.Blame(triage.Facts{
 			Outcome: record.Outcome, ExitCode: record.ExitCode, Reason: record.Reason, RuleFailed: judged.RuleFailed, NotStarted: !result.Started,
-			Cause: record.Cause, Faulted: after.faulted, Warned: after.warned, Leftover: after.leftover,
+			Cause: record.Cause, Faulted: after.Faulted, Warned: after.Warned, Leftover: after.Leftover,
 		})
+		if after.Lost != "" {
+			blame = reports.Blame{On: "environment", Why: after.Lost}
+		}
 		record.Blame = &blame
 	}
 	r.events.emit(reports.Event{AttemptEnded: &record})
 	return finishedAttempt{task: next, attempt: &record, retry: retry}
 }
 
-func (r *run) execute(ctx context.Context, place seat, suite *suites.Suite, record *reports.Attempt, scan logscan.Rules) (supervise.Result, *usageLog) {
-	artifacts := record.Env[artifactsVariable]
+// jobOf makes the artifacts folder, and returns the suite as a job without the variables that it inherits.
+func jobOf(suite *suites.Suite, given work, variables map[string]string) (supervise.Job, error) {
 	argv, err := argvOf(suite)
-	if err == nil {
-		err = os.Mkdir(artifacts, 0o777)
+	if err != nil {
+		return supervise.Job{}, err
 	}
-	if err != nil && !errors.Is(err, fs.ErrExist) {
-		return supervise.Result{End: verdict.End{Imposed: reports.Blocked, Why: "could not start: " + err.Error()}}, &usageLog{}
+	if err := os.Mkdir(given.artifacts, 0o777); err != nil && !errors.Is(err, fs.ErrExist) {
+		return supervise.Job{}, err
 	}
-	return place.execute(ctx, supervise.Job{
-		Argv: argv, Dir: suite.Dir, Env: overlay(nil, record.Env), Mark: artifactsVariable + "=" + artifacts,
-		Log: r.folder.join(record.Log), LogLimit: largestLog, Scan: scan,
+	return supervise.Job{
+		Argv: argv, Dir: suite.Dir, Env: overlay(nil, variables), Mark: artifactsVariable + "=" + given.artifacts,
+		Log: given.log, LogLimit: given.logLimit, Scan: scanRulesOf(suite),
 		Timeout: suite.Timeout, Silence: suite.Silence, Linger: suite.Linger, Grace: suite.Grace,
-	})
+	}, nil
 }
 
 func argvOf(suite *suites.Suite) ([]string, error) {

@@ -24,6 +24,8 @@ const (
 type driver struct {
 	*run
 	site     site
+	ledger   ledger
+	node     string // set if every node has a driver of its own
 	room     packing.Room
 	waiting  []*task // in the plan's order
 	running  []*task
@@ -36,20 +38,39 @@ type finishedAttempt struct {
 	retry   bool
 }
 
-// drive settles every selected suite. If the host is already known to be unfit, it starts none.
-func (r *run) drive(ctx context.Context, unfit error) {
-	d := &driver{run: r, site: newHost(r), finished: make(chan finishedAttempt)}
+// ledger numbers a suite's attempts, and takes its end.
+type ledger interface {
+	number(next *task) int
+	settle(ended *task, last *reports.Attempt, end reports.SuiteEnd)
+}
+
+// soleLedger serves a run with one driver.
+type soleLedger struct{ events *recorder }
+
+func (soleLedger) number(next *task) int { return next.number + 1 }
+
+func (l soleLedger) settle(_ *task, _ *reports.Attempt, end reports.SuiteEnd) {
+	l.events.emit(reports.Event{SuiteEnded: &end})
+}
+
+// drive settles every selected suite. If the site is already known to be unfit, it starts none.
+func (r *run) drive(ctx context.Context, place site, unfit error) {
+	(&driver{run: r, site: place, ledger: soleLedger{r.events}}).settleAll(ctx, unfit)
+}
+
+func (d *driver) settleAll(ctx context.Context, unfit error) {
 	if unfit == nil {
 		defer d.site.close()
 		unfit = d.site.open(ctx)
 	}
 	if unfit != nil {
-		for index := range r.selection.suites {
-			d.refuse(ctx, &task{suite: &r.selection.suites[index]}, unfit)
+		for index := range d.selection.suites {
+			d.refuse(ctx, &task{suite: &d.selection.suites[index], node: d.node}, unfit)
 		}
 		return
 	}
 
+	d.finished = make(chan finishedAttempt)
 	d.plan(ctx)
 	again := time.NewTicker(lookAgainEvery)
 	defer again.Stop()
@@ -71,6 +92,7 @@ func (d *driver) plan(ctx context.Context) {
 			recorded = d.history().Duration(suite.Name, d.site.hardware())
 		}
 		next := newTask(suite, d.Options, d.room, recorded)
+		next.node = d.node
 		if err := d.site.admit(suite); err != nil {
 			d.refuse(ctx, next, err)
 		} else {
@@ -124,7 +146,7 @@ func (d *driver) try(ctx context.Context, next *task) bool {
 	if place == nil {
 		return false
 	}
-	next.attempts++
+	next.number = d.ledger.number(next)
 	next.started, d.running = time.Now(), append(d.running, next)
 	go func() { d.finished <- d.attempt(ctx, next, place, d.site.hardware) }()
 	return true
@@ -153,7 +175,7 @@ func (d *driver) refuse(ctx context.Context, next *task, cause error) {
 	}
 	var refused refusal
 	errors.As(cause, &refused)
-	blame := triage.Blame(triage.Facts{Outcome: reports.Blocked, Reason: cause.Error(), Faulted: refused.faulted, Leftover: refused.leftover})
+	blame := triage.Blame(triage.Facts{Outcome: reports.Blocked, Reason: cause.Error(), Faulted: refused.Faulted, Leftover: refused.Leftover})
 	d.settle(next, &reports.Attempt{Outcome: reports.Blocked, Reason: cause.Error(), Blame: &blame})
 }
 
@@ -162,7 +184,7 @@ var errFailFast = errors.New("--fail-fast")
 
 func (d *driver) settle(ended *task, last *reports.Attempt) {
 	end := ended.settledBy(last)
-	d.events.emit(reports.Event{SuiteEnded: &end})
+	d.ledger.settle(ended, last, end)
 	if d.FailFast && end.Outcome.Red() {
 		d.stop(fmt.Errorf("stopped by %w after suite %s", errFailFast, ended.suite.Name))
 	}

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/npusmoke/npusmoke/runner/internal/supervise"
-	"github.com/npusmoke/npusmoke/suites"
 )
 
 const (
@@ -19,13 +18,8 @@ const (
 
 // suiteVariables returns what an attempt gets on top of the inherited environment.
 // From weakest to strongest: the harness's defaults, the seat's, the catalog's, the suite's, and what the harness owns.
-func (r *run) suiteVariables(suite *suites.Suite, given seatInfo, artifacts string) map[string]string {
-	variables := map[string]string{
-		"PYTHONUNBUFFERED": "1", // or an abort takes the last lines with it
-		"RAY_DEDUP_LOGS":   "0",
-		"SPT_NOENV":        "1", // keeps setproctitle from wiping the run's id out of /proc
-		"RAY_EXPERIMENTAL_NOSET_ASCEND_RT_VISIBLE_DEVICES": "1",
-	}
+func (r *run) suiteVariables(given *hostSeat, artifacts string) map[string]string {
+	suite, variables := given.suite, defaultVariables()
 	if supervise.Getenv(r.env, cannLogVariable) == "" {
 		variables[cannLogVariable] = filepath.Join(artifacts, "ascend")
 	}
@@ -38,7 +32,19 @@ func (r *run) suiteVariables(suite *suites.Suite, given seatInfo, artifacts stri
 	if suite.Builtin != "" {
 		variables["NPUSMOKE_BACKEND"], variables["NPUSMOKE_IDLE_MB"] = r.request.backend, strconv.Itoa(r.Catalog.IdleMB)
 	}
+	if r.amend != nil {
+		r.amend(variables)
+	}
 	return variables
+}
+
+func defaultVariables() map[string]string {
+	return map[string]string{
+		"PYTHONUNBUFFERED": "1", // or an abort takes the last lines with it
+		"RAY_DEDUP_LOGS":   "0",
+		"SPT_NOENV":        "1", // keeps setproctitle from wiping the run's id out of /proc
+		"RAY_EXPERIMENTAL_NOSET_ASCEND_RT_VISIBLE_DEVICES": "1",
+	}
 }
 
 func (r request) deviceVariables(devices []int) map[string]string {

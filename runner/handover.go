@@ -48,7 +48,7 @@ func (s *hostSeat) handOver(ctx context.Context) {
 		return
 	}
 	if after.err != nil {
-		s.faulted = append(s.faulted, "the devices could not be read afterwards: "+after.err.Error())
+		s.Faulted = append(s.Faulted, "the devices could not be read afterwards: "+after.err.Error())
 		h.events.warn("after suite %s, the devices could not be read: %v", s.suite.Name, after.err)
 		return
 	}
@@ -79,7 +79,7 @@ func (s *hostSeat) awaitIdle(ctx context.Context) reading {
 func (s *hostSeat) compare(before, after probes.Device, faults map[int]probes.Faults) {
 	h, id := s.host, before.ID
 	if before.Health == "Warning" {
-		s.warned = append(s.warned, fmt.Sprintf("device %d was in Warning", id))
+		s.Warned = append(s.Warned, fmt.Sprintf("device %d was in Warning", id))
 	}
 	var worse []string
 	if !after.Healthy {
@@ -94,13 +94,13 @@ func (s *hostSeat) compare(before, after probes.Device, faults map[int]probes.Fa
 
 	switch what := strings.Join(worse, ", "); {
 	case what != "":
-		s.faulted = append(s.faulted, fmt.Sprintf("device %d %s", id, what))
+		s.Faulted = append(s.Faulted, fmt.Sprintf("device %d %s", id, what))
 		h.pool.Ban(id, fmt.Sprintf("%s during suite %s", what, s.suite.Name))
 		h.events.warn("device %d %s during suite %s, and is left out for the rest of the run; see npusmoke doctor", id, what, s.suite.Name)
 	case !after.Usable:
 		h.events.warn("suite %s did not give device %d back (%s)", s.suite.Name, id, after.Why)
 	case after.Health != before.Health:
-		s.notes = append(s.notes, fmt.Sprintf("device %d went from %s to %s", id, before.Health, after.Health))
+		s.Notes = append(s.Notes, fmt.Sprintf("device %d went from %s to %s", id, before.Health, after.Health))
 	}
 }
 

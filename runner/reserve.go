@@ -25,7 +25,7 @@ func (h *host) reserve(ctx context.Context, next *task, alone bool) (seat, error
 	}
 	h.chores.Lock()
 	h.mutex.Lock()
-	place.before, place.since, place.leftover = h.reading, time.Now(), h.undead
+	place.before, place.since, place.Leftover = h.reading, time.Now(), h.undead
 	h.seats = append(h.seats, place)
 	shared := h.Jobs > 1 || h.accelerated() && len(h.pool.Held()) < len(h.reading.devices)
 	h.mutex.Unlock()
@@ -65,7 +65,7 @@ func (h *host) devicesFor(ctx context.Context, next *task, alone bool) ([]int, e
 		}
 		if shortage.Hopeless || h.waitedOut() {
 			return nil, refusal{
-				errors.New(shortage.Why + remedyFor(shortage)), aftermath{faulted: shortage.Sick, leftover: shortage.Leftover},
+				errors.New(shortage.Why + remedyFor(shortage)), aftermath{Faulted: shortage.Sick, Leftover: shortage.Leftover},
 			}
 		}
 		if !announced {

@@ -9,9 +9,7 @@ import (
 
 // rulesOf turns a suite's keys into the rules of a verdict, with baselines from its runs on like hardware.
 func (r *run) rulesOf(suite *suites.Suite, hardware func() reports.Host, devices int) verdict.Rules {
-	rules := verdict.Rules{Tolerate: suite.Tolerate, Rules: logscan.Rules{
-		Markers: suite.Markers, Forbid: suite.Forbid, Pytest: suite.Format == "pytest", Builtin: suite.Builtin != "",
-	}}
+	rules := verdict.Rules{Tolerate: suite.Tolerate, Rules: scanRulesOf(suite)}
 	for _, metric := range suite.Metrics {
 		bound := verdict.Bound{Name: metric.Name, Min: metric.Min, Max: metric.Max, Optional: metric.Optional}
 		if baseline := &bound.Baseline; metric.History != "" {
@@ -19,7 +17,16 @@ func (r *run) rulesOf(suite *suites.Suite, hardware func() reports.Host, devices
 			baseline.Tolerance = metric.Tolerance
 			baseline.Median, baseline.Spread, baseline.Runs = r.history().Baseline(suite.Name, metric.Name, hardware(), devices)
 		}
-		rules.Metrics, rules.Bounds = append(rules.Metrics, metric.Name), append(rules.Bounds, bound)
+		rules.Bounds = append(rules.Bounds, bound)
+	}
+	return rules
+}
+
+// scanRulesOf says what to look for in a suite's output.
+func scanRulesOf(suite *suites.Suite) logscan.Rules {
+	rules := logscan.Rules{Markers: suite.Markers, Forbid: suite.Forbid, Pytest: suite.Format == "pytest", Builtin: suite.Builtin != ""}
+	for _, metric := range suite.Metrics {
+		rules.Metrics = append(rules.Metrics, metric.Name)
 	}
 	return rules
 }

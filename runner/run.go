@@ -24,7 +24,8 @@ type run struct {
 	id        string
 	selection selection
 	request   request
-	env       []string // inherited and sourced; the catalog's own values are not in it
+	env       []string                          // inherited and sourced; the catalog's own values are not in it
+	amend     func(variables map[string]string) // has the last word on a suite's variables in a cluster
 	folder    *folder
 	events    *recorder
 	stop      context.CancelCauseFunc
@@ -66,7 +67,7 @@ func Run(ctx context.Context, options Options) (int, error) {
 	}
 
 	if len(r.selection.suites) > 0 {
-		r.drive(ctx, unfit)
+		r.drive(ctx, newHost(r), unfit)
 	}
 	return r.end(), nil
 }

@@ -15,13 +15,14 @@ import (
 
 // hostSeat is a seat on this machine.
 type hostSeat struct {
-	host  *host
-	suite *suites.Suite
-	seatInfo
-	ports   lease.Ports
-	scratch string
-	before  reading
-	since   time.Time
+	host      *host
+	suite     *suites.Suite
+	devices   []int
+	variables map[string]string // such as its ports; the catalog may override them
+	ports     lease.Ports
+	scratch   string
+	before    reading
+	since     time.Time
 
 	// The host's mutex guards the rest.
 	executing  bool
@@ -32,22 +33,27 @@ type hostSeat struct {
 	aftermath
 }
 
-func (s *hostSeat) info() seatInfo { return s.seatInfo }
-
-func (s *hostSeat) execute(ctx context.Context, job supervise.Job) (result supervise.Result, _ *usageLog) {
+func (s *hostSeat) execute(ctx context.Context, given work) (result execution) {
 	h := s.host
+	variables := h.suiteVariables(s, given.artifacts)
+	given.began(placement{Devices: s.devices, Env: variables})
+	job, err := jobOf(s.suite, given, variables)
+	if err != nil {
+		return imposed(reports.Blocked, "could not start: "+err.Error())
+	}
 	h.readFirstFaults(ctx, s)
 	job.Env, job.Scratch = merged(h.env, append(job.Env, "PWD="+job.Dir)), s.scratch
 
 	s.locked(func() { s.executing = true })
-	h.lanes.use(func(lane *supervise.Lane) { result = lane.Run(ctx, job, s.progressed) })
+	h.lanes.use(func(lane *supervise.Lane) { result.Result = lane.Run(ctx, job, s.progressed) })
 	s.locked(func() {
 		s.executing, s.executed = false, true
+		result.Peaks, result.Samples = s.usage.summary()
 		if len(result.Survivors) > 0 {
 			h.undead = leftUndead(s.suite.Name, result.Survivors)
 		}
 	})
-	return result, &s.usage
+	return result
 }
 
 func (s *hostSeat) locked(work func()) {

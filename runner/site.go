@@ -5,6 +5,7 @@ import (
 
 	"github.com/npusmoke/npusmoke/reports"
 	"github.com/npusmoke/npusmoke/runner/internal/supervise"
+	"github.com/npusmoke/npusmoke/runner/internal/verdict"
 	"github.com/npusmoke/npusmoke/suites"
 )
 
@@ -27,25 +28,46 @@ type site interface {
 
 // seat is the devices, ports and supervisor that one attempt has to itself.
 type seat interface {
-	info() seatInfo
-	// execute runs the job. Its Env holds only what the harness and the catalog set; the seat adds what is inherited.
-	execute(ctx context.Context, job supervise.Job) (supervise.Result, *usageLog)
+	// execute runs the suite that the seat was reserved for.
+	execute(ctx context.Context, given work) execution
 	// vacate gives everything back, and says in what state the attempt left it.
 	vacate(ctx context.Context) aftermath
 }
 
-type seatInfo struct {
-	node      string
-	devices   []int
-	variables map[string]string // such as its ports; the catalog may override them
+// work says where an attempt's output goes.
+type work struct {
+	log, artifacts string
+	logLimit       int64
+	// began is called once, before the log is made, unless the suite never gets a place.
+	began func(placement)
+}
+
+// placement is where an attempt runs. Like execution and aftermath, it may come from another node.
+type placement struct {
+	Node    string
+	Devices []int
+	Env     map[string]string // what the harness and the catalog set
+}
+
+// execution is how an attempt went, before it is judged.
+type execution struct {
+	supervise.Result
+	Peaks   *reports.Usage
+	Samples []reports.Usage
+}
+
+// imposed is an attempt that the harness ended, or could not start.
+func imposed(outcome reports.Outcome, why string) execution {
+	return execution{Result: supervise.Result{End: verdict.End{Imposed: outcome, Why: why}}}
 }
 
 // aftermath is what the site saw of an attempt, as evidence for its blame.
 type aftermath struct {
-	notes    []string
-	faulted  []string // what got worse during the attempt
-	warned   []string // devices that were in Warning before it
-	leftover string   // what an earlier suite had left in its way
+	Notes    []string
+	Faulted  []string // what got worse during the attempt
+	Warned   []string // devices that were in Warning before it
+	Leftover string   // what an earlier suite had left in its way
+	Lost     string   // what the cluster lost during it
 }
 
 // refusal is an error of reserve that has evidence for the blame.

@@ -15,11 +15,12 @@ const unknownDuration = time.Minute
 // task is a suite on its way through its attempts.
 type task struct {
 	suite   *suites.Suite
+	node    string // set if the suite runs once on each node
 	item    packing.Item
 	retries int // that are left
 
-	attempts    int
-	started     time.Time // of the current attempt
+	number      int       // of the current attempt
+	started     time.Time // likewise
 	lastFailure *reports.Attempt
 	avoid       []int // the devices on which it has failed
 }
