@@ -69,7 +69,7 @@ func (r *run) attempt(ctx context.Context, next *task, place seat, hardware func
 	record.Notes = append(record.Notes, after.Notes...)
 	if failed || judged.Outcome == reports.Blocked {
 		blame := triage.Blame(triage.Facts{
-			Outcome: record.Outcome, ExitCode: record.ExitCode, Reason: record.Reason, RuleFailed: judged.RuleFailed, NotStarted: !result.Started,
+			Outcome: record.Outcome, ExitCode: record.ExitCode, RuleFailed: judged.RuleFailed, NotStarted: !result.Started,
 			Cause: record.Cause, Faulted: after.Faulted, Warned: after.Warned, Leftover: after.Leftover,
 		})
 		if after.Lost != "" {

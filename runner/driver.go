@@ -175,7 +175,7 @@ func (d *driver) refuse(ctx context.Context, next *task, cause error) {
 	}
 	var refused refusal
 	errors.As(cause, &refused)
-	blame := triage.Blame(triage.Facts{Outcome: reports.Blocked, Reason: cause.Error(), Faulted: refused.Faulted, Leftover: refused.Leftover})
+	blame := triage.Blame(triage.Facts{Outcome: reports.Blocked, Faulted: refused.Faulted, Leftover: refused.Leftover})
 	d.settle(next, &reports.Attempt{Outcome: reports.Blocked, Reason: cause.Error(), Blame: &blame})
 }
 

@@ -100,7 +100,7 @@ func (f *Failure) readAgain(triager *triage.Triager, dir string, attempt *report
 	}
 	f.Cause = &cause
 	if !triage.Measured(f.Blame) {
-		blame := triage.Blame(triage.Facts{Outcome: attempt.Outcome, ExitCode: attempt.ExitCode, Reason: attempt.Reason, Cause: &cause})
+		blame := triage.Blame(triage.Facts{Outcome: attempt.Outcome, ExitCode: attempt.ExitCode, Cause: &cause})
 		f.Blame = &blame
 	}
 }

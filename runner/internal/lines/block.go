@@ -4,8 +4,12 @@ import (
 	"bytes"
 	"encoding/binary"
 	"iter"
+	"math/bits"
 	"slices"
 )
+
+// each, times a byte, is a word of eight of them.
+const each = 0x0101010101010101
 
 var lineFeed = []byte{'\n'}
 
@@ -81,7 +85,6 @@ func (b *Block) Folded() []byte {
 
 // lowerEight lowers eight bytes at once: each sum carries into a byte's top bit when the byte passes a bound.
 func lowerEight(word uint64) uint64 {
-	const each = 0x0101010101010101
 	low := word & (0x7f * each)
 	upper := (low + (0x80-'A')*each) &^ (low + (0x7f-'Z')*each) &^ word & (0x80 * each)
 	return word | upper>>2
@@ -94,9 +97,21 @@ func lineStart(text []byte, offset int) int {
 	return offset
 }
 
+// lineEnd looks at eight bytes at once. A search for each kind of end would cross a whole block that lacks one of them.
 func lineEnd(text []byte, offset int) int {
+	for ; offset+8 <= len(text); offset += 8 {
+		word := binary.LittleEndian.Uint64(text[offset : offset+8])
+		if ends := firstZero(word^'\n'*each) | firstZero(word^'\r'*each); ends != 0 {
+			return offset + bits.TrailingZeros64(ends)/8
+		}
+	}
 	for offset < len(text) && text[offset] != '\n' && text[offset] != '\r' {
 		offset++
 	}
 	return offset
+}
+
+// firstZero sets the top bit of a word's lowest zero byte, and none below it.
+func firstZero(word uint64) uint64 {
+	return (word - each) &^ word & (0x80 * each)
 }

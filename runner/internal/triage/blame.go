@@ -1,7 +1,6 @@
 package triage
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
@@ -21,7 +20,6 @@ const (
 type Facts struct {
 	Outcome    reports.Outcome
 	ExitCode   *int
-	Reason     string
 	RuleFailed bool // a marker, forbid, metric, pytest or built-in check failed, rather than only the exit code
 	NotStarted bool // the command could not start
 	Cause      *reports.Cause
@@ -31,6 +29,7 @@ type Facts struct {
 }
 
 // Blame says whom to call, and on what evidence. What was measured on the host goes before what the log says.
+// The evidence leaves out the attempt's reason, which every report prints right above it.
 func Blame(facts Facts) reports.Blame {
 	category := none
 	if facts.Cause != nil && facts.Cause.Category != "" {
@@ -44,9 +43,9 @@ func Blame(facts Facts) reports.Blame {
 	case facts.Leftover != "" && facts.fitsLeftover(category):
 		return blame(onEarlierSuite, facts.Leftover, facts.shown())
 	case facts.Outcome == reports.Blocked:
-		return blame(onEnvironment, "the host could not give it what it needs", facts.Reason)
+		return blame(onEnvironment, "the host could not give it what it needs")
 	case facts.NotStarted:
-		return blame(onEnvironment, cmp.Or(facts.Reason, "its command could not start"))
+		return blame(onEnvironment, "its program or folder is missing or cannot be used")
 	case len(facts.Warned) > 0 && (category == "device-fault" || category == "device-unavailable"):
 		return blame(onDevice, facts.shown(), "there was a warning before it began: "+strings.Join(facts.Warned, ", "))
 	case Named(facts.Cause):
@@ -119,6 +118,10 @@ func blameByRule() map[string]reports.Blame {
 		"collective-mismatch": {On: onCode, Why: "the ranks disagree on what to do"},
 		"kernel-bad-address":  {On: onCode, Why: "a kernel was given a bad address or index, and no device was seen to get worse"},
 		"device-memory-taken": {On: onEnvironment, Why: "the memory was taken before the suite asked for it"},
+		"built-in-input":      {On: onEnvironment, Why: "the file or model that the suite was given is missing or malformed"},
+		"built-in-settings":   {On: onCode, Why: "the suite's settings need mending, and no device was involved"},
+		"built-in-url":        {On: onEnvironment, Why: "the server that the settings name does not answer"},
+		"built-in-stopped":    {On: onUnknown, Why: "the workload ended or stalled without saying why, and no device was seen to get worse"},
 	}
 }
 
@@ -160,7 +163,7 @@ func (f Facts) byEnd() (on, reading string) {
 	case f.Cause != nil && f.Cause.Rule == "programming-error":
 		return onCode, fmt.Sprintf("line %d is an exception of the kind that a mistake in the code raises", f.Cause.Line)
 	case f.RuleFailed && (exit == 0 || f.Cause == nil || f.Cause.Category == none):
-		return onCode, "one of its own checks failed, and the log shows no trouble with the host: " + f.Reason
+		return onCode, "one of its own checks failed, and the log shows no trouble with the host"
 	default:
 		return onUnknown, "the log names no cause, and no device was seen to get worse"
 	}

@@ -77,7 +77,7 @@ func (r *ranking) explainsMore(later *rule, seen int) bool {
 	case later.Rank >= failure && later.category != "collective" && r.movedOn(seen):
 		return true
 	case best.rank >= crash:
-		return false
+		return seen <= best.open && later.Rank == cause && later.category != best.rule.category
 	case later.Rank == cause:
 		return true
 	}
@@ -106,7 +106,7 @@ func (r *ranking) step() {
 	if r.steps >= stepsToOutlive {
 		r.doomed = false
 	}
-	if r.steps >= stepsToSurvive {
+	if r.steps >= stepsToSurvive || r.best.rank != unranked && r.best.rule.Waits {
 		r.survive()
 	}
 }
@@ -182,7 +182,7 @@ func (r *ranking) answer(log *recent) *finding {
 	if back := log.seen - r.lastWordSeen; best.rank == unranked && r.lastWord != nil && back < lastLines {
 		best.setBack(r.lastWord, back, 0, log)
 	}
-	unexplained := best.rank != unranked && best.rank < failure && best.rule.category == unknown
+	unexplained := best.rank != unranked && best.rank < failure && best.rule.vague()
 	stuck := best.rank == unranked && log.seen-suspect.seen <= 1 && r.steps == 0 && !r.finished // it ends while still retrying
 	if suspect.rank != unranked && (unexplained || stuck) {
 		suspect.rank = symptom

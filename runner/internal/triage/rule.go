@@ -40,6 +40,8 @@ type rule struct {
 	Wraps   bool     // the next few lines may give its reason
 	Parting bool     // programs also say it while they shut down, so it does not count after a success
 	Lasts   bool     // going on does not excuse it, as with every device fault and lack of host memory
+	Waits   bool     // it tells of a wait, which one step of progress shows to be over
+	Quotes  bool     // the rest of its line is what a test expected, not what happened
 	Hint    string
 	Source  string
 	Example string
