@@ -80,6 +80,8 @@ func (r *ranking) explainsMore(later *rule, seen int) bool {
 		return seen <= best.open && later.Rank == cause && later.category != best.rule.category
 	case later.Rank == cause:
 		return true
+	case best.raised && best.rule.category == unknown && later.Raised && !later.vague() && seen <= best.seen+messageLines:
+		return true // the exception's message goes on, and says more
 	}
 	return seen <= best.open && later.Rank >= ending && later.names(best.rule)
 }
