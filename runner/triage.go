@@ -40,6 +40,9 @@ func TriageLog(log io.Reader, rules []suites.Rule) (reports.Cause, error) {
 			return reports.Cause{}, errors.New("it is compressed; unpack it into standard input, as in `zcat FILE | npusmoke triage -`")
 		}
 	}
+	if len(start) == 0 || start[0] < 0xef { // no byte-order mark, so spare it the decoder's small reads
+		return triager.Log(buffered)
+	}
 	return triager.Log(transform.NewReader(buffered, unicode.BOMOverride(transform.Nop)))
 }
 

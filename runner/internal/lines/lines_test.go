@@ -49,6 +49,7 @@ var _ = DescribeTable("the lines that patterns see",
 		Expect(seen(strings.Split(output, "")...)).To(Equal(want), "written a character at a time")
 	},
 	Entry("end at a carriage return, but only line feeds are counted", "a\rb\r\nc", "1 a", "1 b", "2 c"),
+	Entry("end wherever in a word of eight bytes the end falls", "1234567\r12345678\n\x8a\x8d\x0b\x0c56789\r\n123456789", "1 1234567", "1 12345678", "2 \x8a\x8d\x0b\x0c56789", "3 123456789"),
 	Entry("lose colour", "is \x1b[1;31mnot\x1b(B\x1b[m finite\n", "1 is not finite"),
 	Entry("lose hyperlinks", "\x1b]8;;file:///a\x1b\\a.py\x1b]8;;\x07 ok", "1 a.py ok"),
 	Entry("survive a broken escape", "a\x1b]0;title\nb\x1b[1\nc", "1 a]0;title", "2 b[1", "3 c"),

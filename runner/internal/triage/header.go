@@ -86,7 +86,7 @@ func headerField(text []byte) (int, voice) {
 
 func firstWord(text []byte) []byte {
 	for at, char := range text {
-		if isSpace(char) {
+		if char <= ' ' && isSpace(char) {
 			return text[:at]
 		}
 	}
@@ -201,7 +201,12 @@ func isPlace(word []byte) bool {
 	for number > 0 && isDigit(word[number-1]) {
 		number--
 	}
-	return number < end && (closed || hasSuffix(word[:number], ":") && bytes.ContainsAny(word[:number-1], ".:")) && !bytes.Contains(word, []byte("::"))
+	return number < end && (closed || hasSuffix(word[:number], ":") && hasDotOrColon(word[:number-1])) && !bytes.Contains(word, []byte("::"))
+}
+
+// hasDotOrColon is several times faster than bytes.ContainsAny on a short word.
+func hasDotOrColon(word []byte) bool {
+	return bytes.IndexByte(word, '.') >= 0 || bytes.IndexByte(word, ':') >= 0
 }
 
 // foreignField measures the few words by which a logger, a container or a CI job is named. Only what follows them tells them from a message.

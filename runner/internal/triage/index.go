@@ -22,6 +22,20 @@ type entry struct {
 	gram   uint32
 	offset int    // of the gram in the head
 	next   uint16 // in the same slot
+
+	lead, leadMask uint64 // the head's first eight bytes
+}
+
+// mayStart turns away most candidates with one comparison.
+func (e *entry) mayStart(folded []byte, at int) bool {
+	return at >= 0 && (at+8 > len(folded) || binary.LittleEndian.Uint64(folded[at:at+8])&e.leadMask == e.lead)
+}
+
+func (e *entry) noteLead() {
+	for at, char := range e.head[:min(len(e.head), 8)] {
+		e.lead |= uint64(char) << (8 * at)
+		e.leadMask |= 0xff << (8 * at)
+	}
 }
 
 func slotOf(gram uint32) uint32 {
@@ -49,6 +63,7 @@ func newIndex(rules []*rule) (*index, error) {
 			return nil, fmt.Errorf("rule %s: a phrase must start with %d plain characters", filed.rule.Name, gramSize)
 		}
 		filed.chooseGram(&usage)
+		filed.noteLead()
 		slot := &built.slots[slotOf(filed.gram)]
 		filed.next, *slot = *slot, uint16(at+1)
 	}
@@ -76,7 +91,7 @@ func (x *index) search(folded []byte, message int, found func(hit *phrase, at in
 		gram := binary.LittleEndian.Uint32(folded[at:])
 		for number := x.slots[slotOf(gram)]; number != 0; {
 			filed := &x.entries[number-1]
-			if start := at - filed.offset; filed.gram == gram && start >= 0 && filed.matches(folded, start, message) {
+			if start := at - filed.offset; filed.gram == gram && filed.mayStart(folded, start) && filed.matches(folded, start, message) {
 				found(&filed.phrase, start)
 			}
 			number = filed.next
