@@ -73,10 +73,11 @@ var _ = It("never reads a number cut by a window", func() {
 })
 
 const (
-	header = "======= test session starts =======\n"
-	passed = "======= 2 passed, 1 skipped, 3 warnings in 65.20s (0:01:05) =======\n"
-	failed = "======= 1 failed, 1 passed in 0.10s =======\n"
-	crash  = "Fatal Python error: Aborted\n  File \"/lib/_pytest/main.py\", line 367 in pytest_runtestloop\n"
+	header    = "======= test session starts =======\n"
+	passed    = "======= 2 passed, 1 skipped, 3 warnings in 65.20s (0:01:05) =======\n"
+	failed    = "======= 1 failed, 1 passed in 0.10s =======\n"
+	collected = "collected 2 items\n"
+	crash     = "Fatal Python error: Aborted\n  File \"/lib/_pytest/main.py\", line 367 in pytest_runtestloop\n"
 )
 
 var _ = DescribeTable("pytest's runs",
@@ -94,6 +95,14 @@ var _ = DescribeTable("pytest's runs",
 	Entry("a summary after a worker's unfinished line", header+"loading"+passed, ""),
 	Entry("a failure nested in a pass", header+"t.py "+header+failed+"1 failed in 0.1s\n"+passed, ""),
 	Entry("a test's own banner", header+"!!!! Warning !!!!\n3 files copied in 2.0s\n"+passed, ""),
+	Entry("a quiet run that is stopped inside a pass", header+"!!! stopping after 1 failures !!!\n1 failed in 0.1s\n"+passed, ""),
+	Entry("a nested failure after both have collected", header+collected+header+collected+failed+passed, ""),
+	Entry("two ranks, of which the first fails", header+header+collected+collected+failed+passed, "1 failed"),
+	Entry("a failure that took longer than the run around it", header+header+"=== 1 failed in 99.0s ===\n"+passed, "1 failed"),
+	Entry("pytest.exit with a reason of two lines", header+"!!! _pytest.outcomes.Exit: lost:\nerror 5 !!!\n\n"+passed, "cut short"),
+	Entry("a plugin that stops the run", header+"!!! device lost !!!\n"+passed, "device lost"),
+	Entry("a conftest that does not load", "ImportError while loading conftest 'a'.\n"+header+passed, "conftest"),
+	Entry("a quiet crash before a quiet pass", crash+"1 passed in 0.1s\n", "crashed"),
 	Entry("none", "all 3 passed in 1.0s\n", "no closing summary"),
 	Entry("a failure before a pass", header+failed+header+passed, "1 failed, 1 passed (line 2)"),
 	Entry("an error", header+"=== 1 passed, 2 errors in 0.1s ===", "2 errors"),
@@ -107,7 +116,7 @@ var _ = DescribeTable("pytest's runs",
 	Entry("a crash before a pass", header+header+passed, "line 1 never printed"),
 	Entry("a crash after a pass", header+passed+header, "line 3 never printed"),
 	Entry("a crash after a nested quiet pass", header+"1 passed in 0.1s\n", "never printed"),
-	Entry("a quiet run that crashes after a nested pass", header+passed+crash, "never printed"),
+	Entry("a quiet run that crashes after a nested pass", header+passed+crash, "crashed"),
 	Entry("a quiet crash before a pass", "...  [ 50%]\n"+header+passed, "never printed"),
 )
 
