@@ -2,11 +2,14 @@ package state
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/npusmoke/npusmoke/runner/internal/supervise"
 )
 
 // ErrHeld says that someone else has the lock.
@@ -29,11 +32,27 @@ func (d *Dir) TryLock(name string) (*Lock, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := flock(file, unix.LOCK_EX); err != nil {
+	if supervise.Pinned(file.Fd()) { // a killed run's workers are still being ended
+		err = ErrHeld
+	} else {
+		err = flock(file, unix.LOCK_EX)
+	}
+	if err != nil {
 		_ = file.Close()
 		return nil, err
 	}
 	return &Lock{file}, nil
+}
+
+// Pins returns the paths by which a supervisor keeps these locks from others while its job lives. A nil lock has none.
+func Pins(locks ...*Lock) []string {
+	var paths []string
+	for _, lock := range locks {
+		if lock != nil {
+			paths = append(paths, fmt.Sprintf("/proc/%d/fd/%d", os.Getpid(), lock.file.Fd()))
+		}
+	}
+	return paths
 }
 
 // LockBriefly waits a moment for a lock that is only ever held for a moment.

@@ -3,7 +3,6 @@ package supervise
 import (
 	"fmt"
 	"os"
-	"slices"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -26,6 +25,7 @@ type attempt struct {
 	reaper  *reaper
 	sampler *sampler
 	strays  roster
+	asked   roster
 	result  Result
 }
 
@@ -38,6 +38,7 @@ func (s *supervisor) run(job *Job) Result {
 	if err != nil {
 		return Result{End: unwritable(err)}
 	}
+	defer pin(job.Pins)()
 	began := time.Now()
 	a := &attempt{supervisor: s, job: job, output: output, sampler: newSampler(began)}
 	a.root, err = spawn(job, pipe)
@@ -69,7 +70,7 @@ func (a *attempt) follow(began time.Time) {
 	a.reaper = startReaper(a.root)
 	a.watch()
 	a.result.Duration = time.Since(began)
-	if !a.result.Exited || !a.goneWithin(lastWords) {
+	if !a.result.Exited || !a.goneWithin(lastWords) && !a.drainFilters() {
 		a.endDescendants()
 	}
 }
@@ -124,87 +125,4 @@ func (a *attempt) rootEnded(end verdict.End) {
 
 func (a *attempt) logFailed(trouble verdict.End) {
 	a.result.End.Imposed, a.result.End.Why = trouble.Imposed, trouble.Why
-}
-
-// goneWithin waits until no descendant is left, or for the limit.
-func (a *attempt) goneWithin(limit time.Duration) bool {
-	select {
-	case <-a.reaper.childless:
-		return true
-	case order := <-a.orders:
-		a.obey(order)
-	case <-time.After(limit):
-	}
-	return false
-}
-
-func (a *attempt) endDescendants() {
-	a.output.closeEvidence()
-	tree := ownDescendants()
-	if !a.result.Exited {
-		a.result.Tree = describeAll(tree)
-	}
-	if !a.terminate(tree) && !a.kill() {
-		survivors := ownDescendants()
-		if len(survivors) == 0 { // dead, but held by a tracer
-			survivors = childLister()(os.Getpid())
-		}
-		a.result.Survivors, a.spent = describeAll(survivors), true
-	}
-	select {
-	case end := <-a.reaper.rootEnded:
-		a.rootEnded(end)
-	default:
-	}
-}
-
-// terminate sends TERM to the whole tree, and later to each orphan that comes
-// to us. A command that a TERM handler runs is left to finish within the grace.
-func (a *attempt) terminate(tree []process) bool {
-	var asked roster
-	targets := tree
-	for deadline := time.Now().Add(a.job.Grace); ; {
-		a.noteStrays(a.orphans(tree))
-		for _, p := range asked.add(targets) {
-			p.terminate()
-		}
-		if a.goneWithin(4 * rescanEvery) {
-			return true
-		}
-		if a.hurried || time.Now().After(deadline) {
-			return false
-		}
-		tree = ownDescendants()
-		targets = slices.DeleteFunc(slices.Clone(tree), func(p process) bool { return p.parent != os.Getpid() })
-	}
-}
-
-func (a *attempt) kill() bool {
-	for deadline := time.Now().Add(killPatience); time.Now().Before(deadline); {
-		tree := ownDescendants()
-		a.noteStrays(a.orphans(tree))
-		for _, p := range tree {
-			p.kill()
-		}
-		if a.goneWithin(rescanEvery) {
-			return true
-		}
-	}
-	return false
-}
-
-// orphans returns the part of the tree that does not hang from the job's first process.
-func (a *attempt) orphans(tree []process) []process {
-	attached := map[int]bool{}
-	return slices.DeleteFunc(slices.Clone(tree), func(p process) bool {
-		attached[p.PID] = attached[p.parent] || p.PID == a.root && !a.result.Exited
-		return attached[p.PID]
-	})
-}
-
-func (a *attempt) noteStrays(strays []process) {
-	if fresh := a.strays.add(strays); len(fresh) > 0 && len(a.result.Strays) < mostListed {
-		a.result.Strays = append(a.result.Strays, describeAll(fresh)...)
-		a.send(reply{Progress: &Progress{New: identities(fresh)}})
-	}
 }

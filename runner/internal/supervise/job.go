@@ -28,6 +28,8 @@ type Job struct {
 	Mark string
 	// Scratch is a folder that is removed once the job's processes are gone, even if the harness is too.
 	Scratch string
+	// Pins are files that the supervisor keeps read-locked while the job has processes, also once the harness has died.
+	Pins []string
 
 	Log      string // the file that gets stdout and stderr; it is truncated first
 	LogLimit int64  // in bytes; 0 sets none

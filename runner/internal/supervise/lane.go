@@ -20,6 +20,8 @@ type Lane struct {
 	Held *os.File
 	// Hurry, once closed, ends a stopped job's grace early.
 	Hurry <-chan struct{}
+	// Lost is set once a supervisor of this lane has died with a job running.
+	Lost bool
 
 	link *link
 }
@@ -69,7 +71,7 @@ func startLink(held *os.File) (*link, error) {
 	pid, err := syscall.ForkExec(Self, []string{title, Command}, &syscall.ProcAttr{
 		Env:   os.Environ(),
 		Files: []uintptr{null.Fd(), null.Fd(), null.Fd(), theirRequests.Fd(), theirReplies.Fd(), held.Fd()},
-		Sys:   &syscall.SysProcAttr{Setsid: true},
+		Sys:   &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGCONT}, // a stopped one must still clean up
 	})
 	if err != nil {
 		return nil, errors.Join(err, requests.Close(), replies.Close())
@@ -93,11 +95,13 @@ func (l *Lane) Run(ctx context.Context, job Job, observe func(Progress)) Result 
 	}
 
 	began := time.Now()
-	stopRelaying := l.relayStop(ctx)
+	stopRelaying, stopWaking := l.relayStop(ctx), l.link.keepAwake()
 	result, seen := l.link.await(observe)
+	stopWaking()
 	stopRelaying()
 	if result == nil {
 		l.Close()
+		l.Lost = true
 		result = &Result{Started: true, Duration: time.Since(began)}
 		result.End = impose(reports.Blocked, "its supervisor was killed; look for the out-of-memory killer, or a script that kills by name")
 		result.Strays, result.Survivors = EndLeftovers(seen, job.Mark, job.Grace)
@@ -130,6 +134,31 @@ func (l *Lane) relayStop(ctx context.Context) func() {
 	}
 }
 
+// keepAwake continues a supervisor that something has stopped, which would keep no deadline. It returns its own end.
+func (k *link) keepAwake() func() {
+	var waking sync.Mutex
+	waking.Lock()
+	defer waking.Unlock()
+	var timer *time.Timer
+	timer = time.AfterFunc(time.Second, func() {
+		waking.Lock()
+		defer waking.Unlock()
+		if timer != nil {
+			k.wake()
+			timer.Reset(time.Second)
+		}
+	})
+	return func() {
+		waking.Lock()
+		defer waking.Unlock()
+		timer.Stop()
+		timer = nil
+	}
+}
+
+// wake is safe until Close has waited, since the PID of an unreaped child is not reused.
+func (k *link) wake() { _ = syscall.Kill(k.pid, syscall.SIGCONT) }
+
 func (k *link) send(order request) error {
 	k.sending.Lock()
 	defer k.sending.Unlock()
@@ -160,6 +189,7 @@ func (l *Lane) Close() {
 	}
 	_ = l.link.requests.Close()
 	_ = l.link.replies.Close()
+	l.link.wake()
 	for {
 		if _, err := syscall.Wait4(l.link.pid, nil, 0, nil); !errors.Is(err, syscall.EINTR) {
 			break

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -21,12 +20,12 @@ func EndLeftovers(recorded []Identity, mark string, grace time.Duration) (ended,
 		known[id] = true
 	}
 	entry := []byte("\x00" + mark + "\x00")
-	return endAll(grace, func() []process {
+	marked := func(p process) bool {
+		return mark != "" && p.ours() && bytes.Contains(append([]byte{0}, p.memory("environ")...), entry)
+	}
+	return hunt(grace, marked, func() []process {
 		all := readTable()
-		roots := all.others(func(p process) bool {
-			return known[p.Identity] || mark != "" && p.ours() && bytes.Contains(append([]byte{0}, p.memory("environ")...), entry)
-		})
-		found := withDescendants(roots, all.children)
+		found := withDescendants(all.others(func(p process) bool { return known[p.Identity] || marked(p) }), all.children)
 		for _, p := range found {
 			known[p.Identity] = true // it stays a leftover when its parent dies first
 		}
@@ -41,6 +40,9 @@ func Titled(parts []string) []reports.Process {
 
 // EndTitled ends the processes that Titled lists.
 func EndTitled(parts []string, grace time.Duration) (ended, survivors []reports.Process) {
+	if len(titled(parts)) == 0 {
+		return nil, nil
+	}
 	return endAll(grace, func() []process { return titled(parts) })
 }
 
@@ -50,9 +52,20 @@ func titled(parts []string) []process {
 	}
 	all := readTable()
 	return all.others(func(p process) bool {
-		return p.ours() && p.hasTitle(parts) &&
-			!isSupervisor(p) && !slices.ContainsFunc(all.ancestors(p), isSupervisor) && !slices.ContainsFunc(all.children(p.PID), isSupervisor)
+		return p.ours() && p.hasTitle(parts) && !slices.ContainsFunc(append(all.ancestors(p), p), all.isOfLiveRun)
 	})
+}
+
+// isOfLiveRun is true of a supervisor and of its harness, but not of an init that adopted it.
+func (t table) isOfLiveRun(p process) bool {
+	return isSupervisor(p) || slices.ContainsFunc(t.children(p.PID), func(child process) bool {
+		return child.name == title && isSupervisor(child) && child.program() == p.program()
+	})
+}
+
+func (p process) program() string {
+	path, _ := os.Readlink(p.path("exe"))
+	return path
 }
 
 // others returns the living processes that match, by PID, but never this one or those above it.
@@ -71,7 +84,7 @@ func (t table) others(matches func(process) bool) []process {
 
 func (p process) ours() bool {
 	var stat unix.Stat_t
-	return unix.Stat("/proc/"+strconv.Itoa(p.PID), &stat) == nil && int(stat.Uid) == os.Geteuid()
+	return unix.Stat(p.path(""), &stat) == nil && int(stat.Uid) == os.Geteuid()
 }
 
 func (p process) hasTitle(parts []string) bool {
@@ -89,34 +102,4 @@ const kernelThreads = 2
 
 func isSupervisor(p process) bool {
 	return p.alive() && slices.Equal(p.arguments(), []string{title, Command})
-}
-
-// endAll ends processes that are not our descendants, so that no wait can tell when they are gone.
-// It stops after two empty scans, since one can miss a process that forks and exits.
-func endAll(grace time.Duration, find func() []process) (ended, survivors []reports.Process) {
-	var asked roster
-	began, empty := time.Now(), 0
-	for empty < 2 {
-		found := find()
-		if len(found) == 0 {
-			empty++
-			continue
-		}
-		if time.Since(began) > grace+killPatience {
-			return ended, describeAll(found)
-		}
-		fresh := asked.add(found)
-		ended = append(ended, describeAll(fresh)...)
-		for _, p := range fresh {
-			p.terminate()
-		}
-		if time.Since(began) > grace {
-			for _, p := range found {
-				p.kill()
-			}
-		}
-		empty = 0
-		time.Sleep(4 * rescanEvery)
-	}
-	return ended, nil
 }

@@ -2,6 +2,8 @@ package supervise
 
 import (
 	"bytes"
+	"fmt"
+	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -25,7 +27,8 @@ type process struct {
 	name     string
 	state    byte
 	threads  int
-	cpuTicks int // with those of the children that it has reaped
+	isThread bool // /proc answers for a thread's id too, though it does not list it
+	cpuTicks int  // with those of the children that it has reaped
 	rssPages int
 }
 
@@ -36,7 +39,7 @@ func readProcess(pid int) (process, bool) {
 		return process{}, false
 	}
 	fields := bytes.Fields(stat[shut+1:])
-	if len(fields) < 22 {
+	if len(fields) < 36 {
 		return process{}, false
 	}
 	field := func(number int) int { // numbered as in proc(5)
@@ -46,7 +49,7 @@ func readProcess(pid int) (process, bool) {
 	return process{
 		Identity: Identity{PID: pid, Start: uint64(field(22))},
 		parent:   field(4), name: string(stat[open+1 : shut]), state: fields[0][0], threads: field(20),
-		cpuTicks: field(14) + field(15) + field(16) + field(17), rssPages: field(24),
+		cpuTicks: field(14) + field(15) + field(16) + field(17), rssPages: field(24), isThread: field(38) < 0,
 	}, true
 }
 
@@ -76,6 +79,11 @@ func (p process) alive() bool {
 // memory reads cmdline or environ. That takes a lock which a process stuck in a driver may hold for ever, so such a read is given up.
 func (p process) memory(name string) []byte {
 	const patience = 200 * time.Millisecond
+	if p.state == 'Z' { // its first thread has gone, and only the others still show its memory
+		if threads := numberedEntries(p.path("task")); len(threads) > 0 {
+			name = fmt.Sprintf("task/%d/%s", threads[len(threads)-1], name)
+		}
+	}
 	if p.state != 'D' {
 		return readProc(p.PID, name)
 	}
@@ -87,6 +95,15 @@ func (p process) memory(name string) []byte {
 	case <-time.After(patience):
 		return nil
 	}
+}
+
+func (p process) path(name string) string { return "/proc/" + strconv.Itoa(p.PID) + "/" + name }
+
+// isFilter is true of a process that reads one pipe and writes another, as tee and sed do in `exec > >(sed ...)`.
+func (p process) isFilter() bool {
+	input, _ := os.Readlink(p.path("fd/0"))
+	output, _ := os.Readlink(p.path("fd/1"))
+	return strings.HasPrefix(input, "pipe:") && strings.HasPrefix(output, "pipe:")
 }
 
 func (p process) arguments() []string {

@@ -113,6 +113,34 @@ var _ = Describe("a supervised job", func() {
 		Expect(read("log")).To(ContainSubstring("finished"))
 	})
 
+	It("lets a log filter pass on all that was printed, though a stray holds its input", func() {
+		job := script(`exec > >(sed 's/^/job: /'); sleep 99 & echo finished`)
+		job.Scan.Markers, job.Grace = []string{"job: finished"}, time.Minute
+		result := run(job)
+		Expect(result.Evidence.Markers[0].Number).To(Equal(1))
+		Expect(result.Strays).To(ContainElement(HaveField("Command", "sleep 99")))
+	})
+
+	It("keeps its deadline when its supervisor is stopped", func() {
+		job := script("kill -STOP $PPID; sleep 99")
+		job.Timeout = 500 * time.Millisecond
+		Expect(run(job).End.Imposed).To(Equal(reports.TimedOut))
+	})
+
+	It("keeps its pins for as long as it runs", func() {
+		job := script("echo $$ >pid; until test -e go; do sleep .01; done")
+		job.Pins = []string{filepath.Join(dir, "lease")}
+		lease, err := os.Create(job.Pins[0])
+		Expect(err).NotTo(HaveOccurred())
+		defer lease.Close()
+		done := inBackground(context.Background(), job)
+		workerPID()
+		Expect(supervise.Pinned(lease.Fd())).To(BeTrue())
+		Expect(os.WriteFile(filepath.Join(dir, "go"), nil, 0o600)).To(Succeed())
+		Eventually(done).Should(Receive())
+		Expect(supervise.Pinned(lease.Fd())).To(BeFalse())
+	})
+
 	DescribeTable("is stopped", func(limit func(*supervise.Job), why string) {
 		job := script("echo finished; exec sleep 99")
 		job.Scan.Markers = []string{"finished"}

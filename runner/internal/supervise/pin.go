@@ -1,0 +1,25 @@
+package supervise
+
+import "golang.org/x/sys/unix"
+
+// pin takes a POSIX read lock on each file, which is apart from any flock on it. It returns their release.
+func pin(paths []string) func() {
+	var held []int
+	for _, path := range paths {
+		if fd, err := unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC, 0); err == nil {
+			_ = unix.FcntlFlock(uintptr(fd), unix.F_SETLK, &unix.Flock_t{Type: unix.F_RDLCK}) // the harness's own lock still holds
+			held = append(held, fd)
+		}
+	}
+	return func() {
+		for _, fd := range held {
+			_ = unix.Close(fd)
+		}
+	}
+}
+
+// Pinned reports whether a supervisor has pinned this open file.
+func Pinned(fd uintptr) bool {
+	probe := unix.Flock_t{Type: unix.F_WRLCK}
+	return unix.FcntlFlock(fd, unix.F_GETLK, &probe) == nil && probe.Type != unix.F_UNLCK
+}
