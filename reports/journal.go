@@ -11,9 +11,12 @@ const journalName = "events.jsonl"
 
 // Journal is the append-only record of a live run. One goroutine at a time may use it.
 type Journal struct {
-	file    *os.File
-	secrets secrets
-	torn    bool // the last write stopped inside a line
+	file      *os.File
+	secrets   secrets
+	torn      bool  // the last write stopped inside a line
+	size      int64 // of the file
+	endsAt    int64 // where the run's end starts, if it is the last event; else 0
+	tornAtEnd bool  // torn, as it was there
 }
 
 // CreateJournal starts events.jsonl in dir, which must not hold one yet.
@@ -29,17 +32,25 @@ func CreateJournal(dir string, env []string) (*Journal, error) {
 
 // Append records a copy of the event with its secrets masked, and returns that
 // copy even if it could not be written. It does not sync: a plain write
-// survives a kill.
+// survives a kill. A second end replaces the first, which on a full disk
+// could otherwise stay as the last word.
 func (j *Journal) Append(event Event) (Event, error) {
 	event = j.secrets.maskEvent(event)
 	line, err := json.Marshal(event)
 	if err != nil {
 		return event, fmt.Errorf("encode an event: %w", err)
 	}
+	if event.RunEnded != nil && j.endsAt > 0 && j.file.Truncate(j.endsAt) == nil {
+		j.size, j.torn = j.endsAt, j.tornAtEnd
+	}
+	if j.endsAt = 0; event.RunEnded != nil {
+		j.endsAt, j.tornAtEnd = j.size, j.torn
+	}
 	if j.torn {
 		line = append([]byte{'\n'}, line...)
 	}
 	written, err := j.file.Write(append(line, '\n'))
+	j.size += int64(written)
 	if err != nil {
 		j.torn = j.torn || written > 0
 		return event, fmt.Errorf("add to the journal: %w", err)

@@ -30,6 +30,17 @@ var _ = Describe("the journal", func() {
 		Expect(json.Marshal(opened)).To(MatchJSON(want))
 	})
 
+	It("keeps no green end once another was given", func() {
+		dir := GinkgoT().TempDir()
+		journal, err := CreateJournal(dir, nil)
+		Expect(err).NotTo(HaveOccurred())
+		DeferCleanup(journal.Close)
+		for _, event := range []Event{{RunStarted: &Run{Schema: Schema}}, {RunEnded: &RunEnd{}}, {RunEnded: &RunEnd{ExitCode: ExitUnfit}}} {
+			Expect(journal.Append(event)).Error().NotTo(HaveOccurred())
+		}
+		Expect(textOf(filepath.Join(dir, journalName))).To(And(ContainSubstring(`"exit_code":3`), Not(ContainSubstring(`"exit_code":0`))))
+	})
+
 	It("never overwrites another run's", func() {
 		Expect(CreateJournal(quietNight().journalled(), nil)).Error().To(MatchError(os.ErrExist))
 	})
