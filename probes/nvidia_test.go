@@ -75,7 +75,7 @@ var _ = Describe("An NVIDIA host", func() {
 		m := gpuMachine(newGPU + "remapped_rows.failure=Yes")
 		m.program("bin/nvidia-smi", `case $1 in *remapped*) mkdir "$ROOT/failed" && exit 255;; esac`+"\n"+nvidiaSMI)
 		prober := m.prober()
-		Expect(devicesOf(prober)).To(HaveLen(1))
+		Expect(devicesOf(prober)).To(ConsistOf(HaveField("Usable", false)))
 		Expect(prober.Full(context.Background())).To(And(find("health", "fail", "Critical"), find("error-codes", "warn", "remapped_rows.failure")))
 	})
 

@@ -68,7 +68,7 @@ func (v *vendor) gpus(ctx context.Context) ([]gpu, error) {
 	v.mutex.Lock()
 	optional := slices.Clone(v.optional)
 	v.mutex.Unlock()
-	for {
+	for repeated := false; ; {
 		fields := append(basicFields(), optional...)
 		answer, err := v.smi.Ask(ctx, "--query-gpu="+strings.Join(fields, ","), format)
 		gpus := parseGPUs(answer.Out, fields)
@@ -81,7 +81,12 @@ func (v *vendor) gpus(ctx context.Context) ([]gpu, error) {
 		case len(optional) == 0 || ctx.Err() != nil:
 			return nil, cmp.Or(err, fmt.Errorf("`nvidia-smi` lists no device: %s", cmp.Or(answer.Said(), "it printed nothing")))
 		}
-		optional = v.withoutRefused(optional, answer.Said())
+		// A failure that names no field may be a passing one, and the basic fields would show a sick GPU as OK.
+		if fewer := v.withoutRefused(optional, answer.Said()); fewer != nil || repeated {
+			optional = fewer
+		} else {
+			repeated = true
+		}
 	}
 }
 
