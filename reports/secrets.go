@@ -39,16 +39,19 @@ func looksSecret(name, value string) bool {
 	switch words[len(words)-1] {
 	case "PATH", "FILE", "DIR", "MODE", "TYPE", "NAME":
 		return false // where a secret is, or of what kind
-	case "AUTH", "PASS", "PAT", "AK", "SK":
+	case "AUTH", "PASS", "SSHPASS", "PW", "PAT", "AK", "SK":
 		return true
 	case "PWD":
 		return len(words) > 1 // alone, it is the shell's current folder
 	}
 	for index, word := range words {
-		if isSecretWord(word) {
+		before := words[max(index-1, 0)]
+		switch {
+		case isSecretWord(word), word == "HEADER" && before == "AUTH", word == "PASS" && index > 0 && !isCount(value):
 			return true
-		}
-		if (word == "KEY" || strings.HasSuffix(word, "TOKEN")) && !isOfModel(words[max(index-1, 0)], value) {
+		case (word == "KEY" || strings.HasSuffix(word, "TOKEN")) && !isOfModel(before, value):
+			return true
+		case (word == "KEYS" || word == "TOKENS") && grantsAccess(before):
 			return true
 		}
 	}
@@ -57,10 +60,15 @@ func looksSecret(name, value string) bool {
 
 // isOfModel tells the tokens of a tokenizer and the keys of a data set from those that grant access.
 func isOfModel(wordBefore, value string) bool {
-	_, err := strconv.ParseUint(value, 10, 20)
-	isCountOrID := err == nil && !slices.Contains([]string{"API", "ACCESS", "AUTH"}, wordBefore)
-	return isCountOrID || slices.Contains([]string{"BOS", "EOS", "PAD", "UNK", "STOP", "PROMPT", "RESPONSE", "IMAGE", "CACHE"}, wordBefore)
+	return isCount(value) && !grantsAccess(wordBefore) || slices.Contains([]string{"BOS", "EOS", "PAD", "UNK", "STOP", "PROMPT", "RESPONSE", "IMAGE", "CACHE"}, wordBefore)
 }
+
+func isCount(value string) bool {
+	_, err := strconv.ParseUint(value, 10, 20)
+	return err == nil
+}
+
+func grantsAccess(word string) bool { return word == "API" || word == "ACCESS" || word == "AUTH" }
 
 func isSecretWord(word string) bool {
 	return slices.ContainsFunc([]string{

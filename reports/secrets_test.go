@@ -13,6 +13,7 @@ var _ = Describe("secrets", func() {
 
 	It("are known by the variable's name", func() {
 		for name := range strings.FieldsSeq(`HF_TOKEN hf_token GITHUB_TOKEN NPM_AUTHTOKEN CI_PASSWORD PGPASSWORD MYSQL_PWD DB_PASS
+			API_KEYS ACCESS_TOKENS DB_PASS_PROD SSHPASS AUTH_HEADER REDIS_PW
 			WANDB_API_KEY OPENAI_APIKEY AWS_SECRET_ACCESS_KEY CLIENT_SECRET SSH_PRIVATE_KEY HF_TOKEN_2 TOKEN2 OBS_SK
 			REGISTRY_AUTH GH_PAT SLACK_WEBHOOK_URL GPG_PASSPHRASE DOCKER_CREDENTIALS RAY_AUTH_TOKEN`) {
 			Expect(masked("a "+value+" b", name+"="+value)).To(Equal("a *** b"), name)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/npusmoke/npusmoke/runner/internal/supervise"
 )
@@ -91,7 +92,23 @@ func nameOf(entry string) string {
 func (r *run) everyVariable(inherited []string) []string {
 	all := slices.Concat(inherited, r.env, overlay(nil, r.Catalog.Env))
 	for _, suite := range r.selection.suites {
-		all = append(all, overlay(nil, suite.Env)...)
+		all = append(append(all, overlay(nil, suite.Env)...), assignmentsIn(commandLine(&suite))...)
 	}
-	return all
+	return append(all, assignmentsIn(strings.Join(r.Catalog.Cleanup.Commands, "\n"))...)
+}
+
+// assignmentsIn finds the literal values that a command gives itself: NAME=value, --name=value and --name value.
+func assignmentsIn(command string) []string {
+	var found []string
+	words := strings.FieldsFunc(command, func(char rune) bool { return unicode.IsSpace(char) || char == ';' })
+	for index, word := range words {
+		name, value, assigns := strings.Cut(strings.Trim(word, `'"`), "=")
+		if !assigns && strings.HasPrefix(name, "--") && index+1 < len(words) {
+			value = words[index+1]
+		}
+		if value = strings.Trim(value, `'"`); value != "" && !strings.ContainsAny(value[:1], "$`-") {
+			found = append(found, name+"="+value)
+		}
+	}
+	return found
 }

@@ -58,10 +58,21 @@ var _ = Describe("a run", func() {
 		Entry("that exits", "exit 0", "ended the shell"),
 	)
 
-	It("keeps the secrets of source files out of its record", func() {
-		b.write("env.sh", "export HF_TOKEN=hf_sourced_value")
-		result := b.run(runner.Options{Catalog: b.catalog(`source = ["env.sh"]`, suite("echo AssertionError: $HF_TOKEN; exit 1"))})
-		Expect(os.ReadFile(result.Folder + "/events.jsonl")).To(And(ContainSubstring("AssertionError: "), Not(ContainSubstring("hf_sourced_value"))))
+	DescribeTable("keeps out of its record a secret", func(source, command string) {
+		b.write("env.sh", source)
+		result := b.run(runner.Options{Catalog: b.catalog(`source = ["env.sh"]`, suite(command+"; exit 1"))})
+		Expect(os.ReadFile(result.Folder + "/events.jsonl")).To(And(ContainSubstring("said ***"), Not(ContainSubstring("hf_value"))))
+	},
+		Entry("of a source file", "export HF_TOKEN=hf_value", "echo said $HF_TOKEN"),
+		Entry("of a source file that fails", "export HF_TOKEN=hf_value; echo said $HF_TOKEN; exit 1", "true"),
+		Entry("that its command exports", "", `export HF_TOKEN="hf_value"; echo said $HF_TOKEN`),
+		Entry("that its command passes", "", `set -- --api-key hf_value; echo said $2`),
+	)
+
+	It("reruns a suite whose name holds a secret's value", func() {
+		catalog := b.catalog("[env]\nDB_PASSWORD = 'redis'", suite("exit 1"))
+		catalog.Suites[0].Name = "redis-cache"
+		Expect(b.run(runner.Options{Catalog: catalog, RerunFailed: b.run(runner.Options{Catalog: catalog}).Folder})).To(endWith(1, failed))
 	})
 
 	It("keeps each attempt's log and artifacts", func() {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -24,7 +25,7 @@ func Environment(ctx context.Context, catalog *suites.Catalog) ([]string, error)
 	return overlay(env, catalog.Env), err
 }
 
-// sourced returns env as the catalog's source files leave it. If they fail, it returns env unchanged.
+// sourced returns env as the catalog's source files leave it. With an error it is as far as they got, so that their secrets can still be masked.
 func sourced(ctx context.Context, lane *supervise.Lane, catalog *suites.Catalog, env []string) ([]string, error) {
 	if len(catalog.Source) == 0 {
 		return env, nil
@@ -41,18 +42,21 @@ func sourced(ctx context.Context, lane *supervise.Lane, catalog *suites.Catalog,
 	defer exports.close()
 
 	// One shell for all, without arguments, which CANN's scripts would parse, and without -u, which they do not survive.
+	const finished = "NPUSMOKE_SOURCED=1"
 	var script strings.Builder
+	fmt.Fprintf(&script, "trap '/usr/bin/env -0 >|%s' EXIT\n", exports.path())
 	for _, file := range catalog.Source {
 		fmt.Fprintf(&script, "source %[1]s || { status=$?; echo %[1]s ended with status $status; exit $status; }\n", shellescape.Quote(file))
 	}
-	fmt.Fprintf(&script, "/usr/bin/env -0 >|%s\n", exports.path())
-	names := strings.Join(catalog.Source, ", ")
-	if err := runChore(ctx, lane, script.String(), catalog.Dir, env, sourceTimeout); err != nil {
-		return env, fmt.Errorf("sourcing %s failed: %w; it must work in a plain bash and end with status 0", names, err)
-	}
-	dump, err := os.ReadFile(exports.path())
-	if err != nil || len(dump) == 0 {
-		return env, fmt.Errorf("sourcing %s ended the shell; such a file must use return, not exit", names)
+	fmt.Fprintf(&script, "trap - EXIT; %s /usr/bin/env -0 >|%s\n", finished, exports.path())
+	failure := runChore(ctx, lane, script.String(), catalog.Dir, env, sourceTimeout)
+	dump, _ := os.ReadFile(exports.path())
+	exported := strings.FieldsFunc(string(dump), func(char rune) bool { return char == 0 })
+	switch names := strings.Join(catalog.Source, ", "); {
+	case failure != nil:
+		return merged(env, exported), fmt.Errorf("sourcing %s failed: %w; it must work in a plain bash and end with status 0", names, failure)
+	case !slices.Contains(exported, finished):
+		return merged(env, exported), fmt.Errorf("sourcing %s ended the shell; such a file must use return, not exit", names)
 	}
 
 	// The shell's own variables, and a log path that the user chose, stay as they were.
@@ -62,5 +66,5 @@ func sourced(ctx context.Context, lane *supervise.Lane, catalog *suites.Catalog,
 			kept[name] = value
 		}
 	}
-	return overlay(strings.Split(strings.TrimSuffix(string(dump), "\x00"), "\x00"), kept), nil
+	return overlay(slices.DeleteFunc(exported, func(entry string) bool { return entry == finished }), kept), nil
 }
