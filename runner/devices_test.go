@@ -44,6 +44,25 @@ var _ = Describe("a run on Ascend", func() {
 		Expect(result.Suites[1].Reason).To(ContainSubstring("-8005"))
 	})
 
+	It("is blocked on a host that lists fewer devices than were asked for", func() {
+		result := b.run(runner.Options{Catalog: b.catalog("", suite("true", "devices = 1"), suite("true", "devices = 0")), NumNPUs: 8})
+		Expect(result).To(endWith(3, blocked, passed))
+		Expect(result.Suites[0].Reason).To(ContainSubstring("this host lists 4"))
+	})
+
+	It("waits for as many devices as a suite names, where no count was asked for", func() {
+		b.write("npu/2/used", "9000")
+		done := b.start(runner.Options{Catalog: b.catalog("", suite("true", "devices = 4")), Wait: time.Minute})
+		Eventually(func() int { return strings.Count(b.read("queries"), "info\n") }).Should(BeNumerically(">", 2))
+		b.write("npu/2/used", "")
+		Eventually(done).Should(Receive(endWith(0, passed)))
+	})
+
+	It("looks again at devices that nothing has watched", func() {
+		result := b.run(runner.Options{Catalog: b.catalog("", suite("true"), suite("echo Alarm >npu/0/health", "devices = 0"), suite("true")), NumNPUs: 1})
+		Expect(result.Suites[2].Devices).To(Equal([]int{1}))
+	})
+
 	It("hands devices over with one query", func() {
 		// Each suite counts the queries at its start and end, which leaves out those that sample it.
 		count := suite("wc -l <queries >>counts; wc -l <queries >>counts")

@@ -65,7 +65,7 @@ func lookAtHost(ctx context.Context, options *Options, asked request) (reports.H
 	snapshot := prober.Quick(ctx)
 	unlocked := lease.NewPool(nil, asked.allowed(snapshot.Devices), asked.count)
 	unlocked.Update(snapshot.Devices)
-	unlocked.Fill()
+	unlocked.Fill(0, nil)
 	return hostOf(snapshot), max(1, unlocked.Size()), cmp.Or(asked.noAccelerator(), unfitness(snapshot))
 }
 

@@ -62,9 +62,16 @@ func (s *hostSeat) handOver(ctx context.Context) {
 // awaitIdle costs one query where the memory is back already.
 func (s *hostSeat) awaitIdle(ctx context.Context) reading {
 	h := s.host
-	deadline := time.Now().Add(min(h.Wait, longestHandOver))
+	began, failures := time.Now(), 0
+	deadline := began.Add(min(h.Wait, longestHandOver))
 	for pause := pollEvery / 8; ; pause = min(2*pause, pollEvery) {
 		now := h.read(ctx)
+		if now.err != nil { // one failure proves no fault, but a tool that hangs is not waited for twice
+			if failures++; failures < 3 && time.Since(began) < longestHandOver && sleep(ctx, pause) {
+				continue
+			}
+			return now
+		}
 		busy := slices.ContainsFunc(s.devices, func(id int) bool { return now.device(id).Healthy && !now.device(id).Usable })
 		if !busy || time.Now().After(deadline) || !sleep(ctx, pause) {
 			return now

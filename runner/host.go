@@ -48,9 +48,10 @@ func (h *host) open(ctx context.Context) (err error) {
 	for _, cleaned := range endDeadRuns(h.state) {
 		h.events.warn("%s", cleaned)
 	}
+	h.awaitOthersCleanup(ctx)
 	h.sweep(ctx)
 	h.warnOfWorkers()
-	env := overlay(h.env, h.Catalog.Env)
+	env := h.choreEnv()
 	h.bootstrap(ctx, env)
 
 	h.prober, err = probes.New(probes.Options{Backend: h.request.backend, Env: env, IdleMB: h.Catalog.IdleMB, Dir: h.folder.path})
@@ -74,10 +75,15 @@ func (h *host) open(ctx context.Context) (err error) {
 		h.pool.Update(h.request.slots())
 	}
 	if slices.ContainsFunc(h.selection.suites, func(suite suites.Suite) bool { return suite.Devices != 0 }) {
-		h.pool.Fill()
+		h.pool.Fill(0, nil)
 	}
 	h.report(true)
 	return nil
+}
+
+// choreEnv is for what the run starts besides suites. The run's id lets `clean` find what that leaves.
+func (h *host) choreEnv() []string {
+	return overlay(overlay(h.env, h.Catalog.Env), map[string]string{runIDVariable: h.id})
 }
 
 // bootstrap leaves it to each suite to say that it has no PyTorch, since others may need none.
@@ -149,6 +155,10 @@ func (h *host) capacity() int {
 }
 
 func (h *host) admit(suite *suites.Suite) error {
+	if found := len(h.hardware().Devices); h.accelerated() && suite.Devices != 0 && found < h.request.count {
+		// Even a suite that would fit is blocked: a host that has lost a card must not read green.
+		return fmt.Errorf("%s asks for %s, but this host lists %d; see npusmoke doctor, or ask for fewer", h.request.countFrom, lease.Count(h.request.count), found)
+	}
 	if count := h.request.count; count > 0 && suite.Devices > count {
 		return fmt.Errorf("needs %s, and the run has %d; ask for more with -n %d", lease.Count(suite.Devices), count, suite.Devices)
 	}

@@ -32,9 +32,12 @@ func (l *lanes) use(work func(*supervise.Lane)) {
 	l.idle = append(l.idle, lane)
 }
 
-// close ends the supervisors. No lane may be in use.
-func (l *lanes) close() {
+// close ends the supervisors. No lane may be in use. It reports whether one of them died at work.
+func (l *lanes) close() (lost bool) {
 	for _, lane := range l.idle {
 		lane.Close()
+		lost = lost || lane.Lost
 	}
+	l.idle = nil
+	return lost
 }

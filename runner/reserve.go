@@ -59,6 +59,9 @@ func (s *hostSeat) separate(overlaps bool) (err error) {
 func (h *host) devicesFor(ctx context.Context, next *task, alone bool) ([]int, error) {
 	h.freshen(ctx)
 	for announced := false; ; announced = true {
+		for h.lockedUnread(next) && ctx.Err() == nil {
+			h.read(ctx)
+		}
 		devices, shortage := h.take(next, alone)
 		if devices != nil || !alone {
 			return devices, nil
@@ -93,32 +96,43 @@ func (h *host) waitedOut() bool {
 	return time.Since(h.stuckSince) >= h.Wait
 }
 
-func (h *host) take(next *task, alone bool) ([]int, lease.Shortage) {
+// lockedUnread leases what the task needs, and reports whether the devices must be read again before it may have them.
+func (h *host) lockedUnread(next *task) bool {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
-	if err := h.reading.err; err != nil {
-		return nil, lease.Shortage{Why: "needs devices, which cannot be read: " + err.Error()}
+	if h.reading.err != nil {
+		return false
 	}
-	wanted := func() int {
-		if next.suite.Devices == suites.AllDevices {
-			return max(1, h.pool.Size())
-		}
-		return next.suite.Devices
+	h.pool.Fill(next.suite.Devices, next.avoid)
+	mayStart := len(h.pool.Held()) >= h.wanted(next) || h.request.count == 0
+	return mayStart && h.pool.LockedAfter(h.reading.began)
+}
+
+func (h *host) wanted(next *task) int {
+	if next.suite.Devices == suites.AllDevices {
+		return max(1, h.pool.Size())
 	}
-	h.pool.Fill() // this settles an open count
-	devices := h.pool.Take(wanted(), next.avoid)
+	return next.suite.Devices
+}
+
+// take gives up the run's free devices if the task must wait with nothing running.
+func (h *host) take(next *task, alone bool) (devices []int, shortage lease.Shortage) {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
 	defer h.report(false)
-	if devices == nil && alone {
-		shortage := h.pool.Explain(wanted())
-		if next.suite.Devices != suites.AllDevices || !shortage.Hopeless && !h.waitedOut() || !h.pool.Shrink() {
-			h.pool.ReleaseIdle()
-			return nil, shortage
+	if err := h.reading.err; err != nil {
+		shortage.Why = "needs devices, which cannot be read: " + err.Error()
+	} else if devices = h.pool.Take(h.wanted(next), next.avoid); devices == nil && alone {
+		shortage = h.pool.Explain(h.wanted(next))
+		if next.suite.Devices == suites.AllDevices && (shortage.Hopeless || h.waitedOut()) && h.pool.Shrink() {
+			h.events.warn("the run goes on with %s, since suite %s %s", lease.Count(h.pool.Size()), next.suite.Name, shortage.Why)
+			devices = h.pool.Take(h.wanted(next), next.avoid)
 		}
-		h.events.warn("the run goes on with %s, since suite %s %s", lease.Count(h.pool.Size()), next.suite.Name, shortage.Why)
-		devices = h.pool.Take(wanted(), next.avoid)
 	}
 	if devices != nil {
 		h.stuckSince = time.Time{}
+	} else if alone {
+		h.pool.ReleaseIdle()
 	}
-	return devices, lease.Shortage{}
+	return devices, shortage
 }

@@ -100,7 +100,9 @@ func (r *run) enrol() error {
 
 // withdraw may be called twice.
 func (r *run) withdraw() {
-	r.lanes.close()
+	if r.lanes.close() { // while other suites ran, the run's id could not single out what that supervisor left
+		supervise.EndLeftovers(nil, runIDVariable+"="+r.id, choreGrace)
+	}
 	if r.state != nil {
 		r.record.End()
 		r.state.Close()

@@ -9,6 +9,7 @@ import (
 
 	"github.com/npusmoke/npusmoke/reports"
 	"github.com/npusmoke/npusmoke/runner/internal/lease"
+	"github.com/npusmoke/npusmoke/runner/internal/state"
 	"github.com/npusmoke/npusmoke/runner/internal/supervise"
 	"github.com/npusmoke/npusmoke/suites"
 )
@@ -44,7 +45,7 @@ func (s *hostSeat) execute(ctx context.Context, given work) (result execution) {
 	h.readFirstFaults(ctx, s)
 	job.Env, job.Scratch = merged(h.env, append(job.Env, "PWD="+job.Dir)), s.scratch
 
-	s.locked(func() { s.executing = true })
+	s.locked(func() { s.executing, job.Pins = true, state.Pins(append(h.pool.Locks(s.devices), s.ports.Lock)...) })
 	h.lanes.use(func(lane *supervise.Lane) { result.Result = lane.Run(ctx, job, s.progressed) })
 	s.locked(func() {
 		s.executing, s.executed = false, true
@@ -105,6 +106,8 @@ func (s *hostSeat) vacate(ctx context.Context) aftermath {
 	h.sweep(ctx)
 	if h.accelerated() && len(s.devices) > 0 && ctx.Err() == nil {
 		s.handOver(ctx)
+	} else {
+		s.locked(func() { h.reading.ended = time.Time{} }) // nothing has watched the devices meanwhile
 	}
 	s.giveBack()
 	return s.aftermath
@@ -117,7 +120,7 @@ func (s *hostSeat) giveBack() {
 	}
 	s.locked(func() {
 		s.host.seats = slices.DeleteFunc(s.host.seats, func(busy *hostSeat) bool { return busy == s })
-		s.host.pool.Return(s.devices, s.suite.Name)
+		s.host.pool.Return(s.devices, s.suite.Name, s.host.reading.err == nil)
 		s.host.report(false)
 	})
 }

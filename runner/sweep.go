@@ -2,14 +2,17 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
+	"github.com/npusmoke/npusmoke/runner/internal/state"
 	"github.com/npusmoke/npusmoke/runner/internal/supervise"
 )
 
 const (
 	cleanupTimeout = 2 * time.Minute
+	cleanupLock    = "cleanup"
 	sweepGrace     = 5 * time.Second
 )
 
@@ -39,17 +42,34 @@ func (h *host) runCleanupCommands(ctx context.Context) {
 	h.mutex.Lock()
 	beside := slices.ContainsFunc(h.seats, func(busy *hostSeat) bool { return !busy.executed })
 	h.mutex.Unlock()
-	if beside || h.record.OthersLive() {
+	// The lock comes before the look at other runs: one that starts later finds it, and waits.
+	lock, _ := h.state.TryLock(cleanupLock)
+	defer lock.Release()
+	if beside || lock == nil || h.record.OthersLive() {
 		h.skippedCleanup.Do(func() { h.events.note("cleanup.commands were skipped while another suite or run was live") })
 		return
 	}
-	env := overlay(overlay(h.env, h.Catalog.Env), map[string]string{runIDVariable: h.id})
+	env := h.choreEnv()
 	for _, command := range commands {
 		h.lanes.use(func(lane *supervise.Lane) {
 			if err := runChore(ctx, lane, command, h.Catalog.Dir, env, cleanupTimeout); err != nil {
 				h.events.warn("the cleanup command %q failed: %v", command, err)
 			}
 		})
+	}
+}
+
+// awaitOthersCleanup keeps this run's suites from another run's cleanup.commands.
+func (h *host) awaitOthersCleanup(ctx context.Context) {
+	for began, announced := time.Now(), false; time.Since(began) < 5*cleanupTimeout; {
+		lock, err := h.state.TryLock(cleanupLock)
+		if lock.Release(); !errors.Is(err, state.ErrHeld) || !sleep(ctx, pollEvery/20) {
+			return
+		}
+		if !announced && time.Since(began) > pollEvery {
+			h.events.progress("waiting for another run's cleanup.commands to end")
+			announced = true
+		}
 	}
 }
 

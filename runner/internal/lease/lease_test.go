@@ -32,6 +32,11 @@ func host(count, chipsPerCard int, busy ...int) []probes.Device {
 	return devices
 }
 
+func take(pool *lease.Pool, count int, avoid []int) []int {
+	pool.Fill(count, avoid)
+	return pool.Take(count, avoid)
+}
+
 var _ = Describe("leases", func() {
 	var dir *state.Dir
 	BeforeEach(func() {
@@ -48,7 +53,7 @@ var _ = Describe("leases", func() {
 	}
 
 	DescribeTable("a suite's devices", func(devices []probes.Device, count int, want ...int) {
-		Expect(poolOf(devices, 0).Take(count, nil)).To(Equal(want))
+		Expect(take(poolOf(devices, 0), count, nil)).To(Equal(want))
 	},
 		Entry("are the lowest on an idle host", host(8, 1), 3, 0, 1, 2),
 		Entry("are one card's chips", host(8, 2, 0), 2, 2, 3),
@@ -60,9 +65,9 @@ var _ = Describe("leases", func() {
 
 	It("keep to the inherited list, and name what is passed over", func() {
 		devices := host(8, 1, 5)
-		poolOf(devices, 1, 4).Fill()
+		poolOf(devices, 1, 4).Fill(0, nil)
 		pool := poolOf(devices, 2, 4, 5, 6, 9)
-		Expect(pool.Take(2, nil)).To(BeNil())
+		Expect(take(pool, 2, nil)).To(BeNil())
 		Expect(pool.PassedOver()).To(Equal([]reports.PassedOver{
 			{ID: 4, Why: "leased to another run"}, {ID: 5, Why: "busy"}, {ID: 9, Why: "in the visible-devices list, but not on this host"},
 		}))
@@ -72,13 +77,13 @@ var _ = Describe("leases", func() {
 
 	It("replace a device that vanishes, and give a retry a spare", func() {
 		pool := poolOf(host(4, 1), 1)
-		pool.Fill()
+		pool.Fill(0, nil)
 		pool.Update(host(4, 1)[1:])
-		Expect(pool.Take(1, nil)).To(Equal([]int{1}))
-		pool.Return([]int{1}, "a")
-		Expect(pool.Take(1, []int{1})).To(Equal([]int{2}))
-		pool.Return([]int{2}, "a")
-		Expect(pool.Take(1, []int{1, 2, 3})).To(Equal([]int{2}), "with no spare, it reuses one")
+		Expect(take(pool, 1, nil)).To(Equal([]int{1}))
+		pool.Return([]int{1}, "a", true)
+		Expect(take(pool, 1, []int{1})).To(Equal([]int{2}))
+		pool.Return([]int{2}, "a", true)
+		Expect(take(pool, 1, []int{1, 2, 3})).To(Equal([]int{2}), "with no spare, it reuses one")
 	})
 
 	It("never overlap, whatever three runs and their devices do", func() {
@@ -95,13 +100,13 @@ var _ = Describe("leases", func() {
 				pool, suites := pools[next.Run], &running[next.Run]
 				switch next.Action {
 				case 0, 1, 2:
-					if taken := pool.Take(1+next.Number%4, []int{next.Number}); taken != nil {
+					if taken := take(pool, 1+next.Number%4, []int{next.Number}); taken != nil {
 						Expect(taken).To(And(HaveLen(1+next.Number%4), HaveEach(Satisfy(func(id int) bool { return devices[id].Usable }))))
 						*suites, granted = append(*suites, taken), granted+1
 					}
 				case 3, 4:
 					if len(*suites) > 0 {
-						pool.Return((*suites)[0], "suite")
+						pool.Return((*suites)[0], "suite", true)
 						*suites = (*suites)[1:]
 					}
 				case 5:
@@ -117,7 +122,7 @@ var _ = Describe("leases", func() {
 				}
 			}
 			for index, pool := range pools {
-				pool.Return(slices.Concat(running[index]...), "suite")
+				pool.Return(slices.Concat(running[index]...), "suite", true)
 				pool.ReleaseIdle()
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/npusmoke/npusmoke/probes"
 	"github.com/npusmoke/npusmoke/runner/internal/state"
@@ -19,6 +20,7 @@ type Pool struct {
 
 	devices  []probes.Device // the allowed ones, as last read
 	held     map[int]*state.Lock
+	lockedAt time.Time
 	inUse    map[int]bool
 	banned   map[int]string
 	leftBy   map[int]string // the suite after which a device did not come back idle
@@ -48,6 +50,9 @@ func (p *Pool) Update(reading []probes.Device) {
 		if p.allowed != nil && !slices.Contains(p.allowed, device.ID) {
 			continue
 		}
+		if device.Usable {
+			delete(p.leftBy, device.ID)
+		}
 		if index, known := slices.BinarySearchFunc(p.devices, device.ID, func(d probes.Device, id int) int { return d.ID - id }); known {
 			p.devices[index] = device
 		} else {
@@ -57,32 +62,46 @@ func (p *Pool) Update(reading []probes.Device) {
 }
 
 // Fill gives up the free devices that are no longer usable, and locks usable ones, lowest first, up to the run's count.
-func (p *Pool) Fill() {
+// An open count grows to what a suite needs. Free devices among those to avoid are traded for spares.
+func (p *Pool) Fill(needed int, avoid []int) {
 	for _, device := range p.devices {
 		if !p.inUse[device.ID] && !p.usable(device) {
 			p.release(device.ID)
 		}
 	}
-	if p.size > 0 && len(p.held) >= p.size {
+	defer p.swapOut(avoid)
+	target := p.size
+	if p.open && p.size > 0 {
+		target = max(target, needed)
+	}
+	if target > 0 && len(p.held) >= target {
 		return
 	}
 	if p.dir != nil { // or two runs that start together would take alternate devices
 		defer p.dir.LockBriefly("choosing").Release()
 	}
 	for _, device := range p.devices {
-		if p.size == 0 || len(p.held) < p.size {
+		if target == 0 || len(p.held) < target {
 			p.acquire(device)
 		}
 	}
-	if p.size == 0 {
-		p.size = len(p.held)
-	}
+	p.size = max(p.size, len(p.held))
 }
 
-// Take gives a suite count devices, ascending, or nil if too few are free. It prefers others than those to avoid.
+// LockedAfter reports whether a device was locked after that moment. Until then another run could use it, so an older reading proves nothing.
+func (p *Pool) LockedAfter(moment time.Time) bool { return p.lockedAt.After(moment) }
+
+// Locks returns the locks of these held devices.
+func (p *Pool) Locks(ids []int) []*state.Lock {
+	locks := make([]*state.Lock, len(ids))
+	for index, id := range ids {
+		locks[index] = p.held[id]
+	}
+	return locks
+}
+
+// Take gives a suite count of the held devices, ascending, or nil if too few are free. It prefers others than those to avoid.
 func (p *Pool) Take(count int, avoid []int) []int {
-	p.Fill()
-	p.swapOut(avoid)
 	free := slices.DeleteFunc(slices.Clone(p.devices), func(device probes.Device) bool { return !p.Idle(device.ID) })
 	if count == 0 || len(free) < count {
 		return nil
@@ -104,15 +123,15 @@ func (p *Pool) Idle(id int) bool {
 	return held && !p.inUse[id]
 }
 
-// Return takes back a suite's devices, once Update has had a reading from after its end.
-func (p *Pool) Return(ids []int, suite string) {
+// Return takes back a suite's devices, once Update has had a reading from after its end, if one could be had.
+func (p *Pool) Return(ids []int, suite string, read bool) {
 	for _, device := range p.devices {
 		if !slices.Contains(ids, device.ID) {
 			continue
 		}
 		delete(p.inUse, device.ID)
 		delete(p.leftBy, device.ID)
-		if device.Healthy && !device.Usable {
+		if !read || device.Healthy && !device.Usable {
 			p.leftBy[device.ID] = suite
 		}
 	}
@@ -153,6 +172,7 @@ func (p *Pool) acquire(device probes.Device) bool {
 		if lock, p.unlocked[device.ID] = p.dir.TryLock("device-" + device.Key); lock == nil {
 			return false
 		}
+		p.lockedAt = time.Now()
 	}
 	p.held[device.ID] = lock
 	return true
