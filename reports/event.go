@@ -22,12 +22,13 @@ type Run struct {
 	ID       string    `json:"run_id"`
 	Version  string    `json:"version"` // of npusmoke
 	Hostname string    `json:"hostname"`
-	Backend  string    `json:"backend"`          // "ascend", "nvidia" or "cpu"
-	Catalog  string    `json:"catalog"`          // a file's path, or "preset NAME"
-	Commit   string    `json:"commit,omitempty"` // of the repository under test
-	Jobs     int       `json:"jobs"`             // the most suites at once
-	Folder   string    `json:"folder"`           // the run folder, as the user would type it
-	Rerun    string    `json:"rerun"`            // a shell command that reruns a suite once its id is appended
+	Backend  string    `json:"backend"`             // "ascend", "nvidia" or "cpu"
+	Catalog  string    `json:"catalog"`             // a file's path, or "preset NAME"
+	Commit   string    `json:"commit,omitempty"`    // of the repository under test
+	Jobs     int       `json:"jobs"`                // the most suites at once
+	EachNode bool      `json:"each_node,omitempty"` // every suite runs on every node of a cluster
+	Folder   string    `json:"folder"`              // the run folder, as the user would type it
+	Rerun    string    `json:"rerun"`               // a shell command that reruns a suite once its id is appended
 	Planned  []Planned `json:"planned,omitempty"`
 }
 

@@ -130,10 +130,24 @@ func (r *Result) putAttempt(attempt Attempt) {
 		index, suite.Details = len(suite.Details), append(suite.Details, Attempt{})
 	}
 	suite.Details[index] = attempt
-	suite.Attempts = len(suite.Details)
-	suite.Seconds += attempt.Seconds
+	if r.EachNode {
+		suite.countNode(attempt.Node)
+	} else {
+		suite.Attempts, suite.Seconds = len(suite.Details), suite.Seconds+attempt.Seconds
+	}
 	suite.Strays = append(suite.Strays, attempt.Strays...)
 	suite.show(index)
+}
+
+// countNode keeps the most attempts and time of any one node, since the nodes run side by side.
+func (s *Suite) countNode(node string) {
+	attempts, seconds := 0, 0.0
+	for index := range s.Details {
+		if s.Details[index].Node == node {
+			attempts, seconds = attempts+1, seconds+s.Details[index].Seconds
+		}
+	}
+	s.Attempts, s.Seconds = max(s.Attempts, attempts), max(s.Seconds, seconds)
 }
 
 func (s *Suite) attemptIndex(number int) int {

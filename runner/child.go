@@ -3,6 +3,7 @@ package runner
 import (
 	"os"
 
+	"github.com/npusmoke/npusmoke/runner/internal/ray"
 	"github.com/npusmoke/npusmoke/runner/internal/supervise"
 	"github.com/npusmoke/npusmoke/suites/builtin"
 )
@@ -10,11 +11,16 @@ import (
 const builtinCommand = "__builtin"
 
 // ServeChild does the work of a process that a run started from its own binary,
-// a supervisor or a built-in suite, and exits. In any other process it returns at once.
+// such as a supervisor, a built-in suite or a Ray job, and exits.
+// In any other process it returns at once.
 func ServeChild() {
 	switch args := os.Args[1:]; {
 	case len(args) == 1 && args[0] == supervise.Command:
 		os.Exit(supervise.Main())
+	case len(args) == 1 && args[0] == agentCommand:
+		os.Exit(agentMain())
+	case len(args) == 1 && args[0] == ray.GuardCommand:
+		os.Exit(ray.GuardMain())
 	case len(args) == 3 && args[0] == builtinCommand:
 		os.Exit(builtin.Main(args[1], args[2]))
 	}

@@ -20,17 +20,29 @@ import (
 // DryRun shows what Run would do, and returns an exit code. It starts no suite, sources no file, leases no device and writes nothing.
 func DryRun(ctx context.Context, options Options, out io.Writer) (int, error) {
 	options.Jobs = max(1, options.Jobs)
+	if err := options.settleCluster(); err != nil {
+		return reports.ExitUsage, err
+	}
 	chosen, err := selectSuites(&options)
 	if err != nil {
 		return reports.ExitUsage, err
 	}
-	asked, err := newRequest(&options, os.Environ())
+	readRequest := newRequest
+	if options.Cluster.URL != "" {
+		readRequest = askedRequest
+	}
+	asked, err := readRequest(&options, os.Environ())
 	if err != nil {
 		return reports.ExitUsage, err
 	}
 	if len(chosen.suites) == 0 {
 		fmt.Fprintln(out, printable(chosen.idle.Reason))
 		return chosen.idle.ExitCode, nil
+	}
+
+	if options.Cluster.URL != "" {
+		(&run{Options: &options, selection: chosen, request: asked}).printJobs(ctx, out)
+		return reports.ExitPassed, nil
 	}
 
 	hardware, count, doubt := lookAtHost(ctx, &options, asked)
@@ -44,6 +56,10 @@ func DryRun(ctx context.Context, options Options, out io.Writer) (int, error) {
 
 	fmt.Fprintf(out, "Plan for %s on %s, with %s and %d at a time. Nothing is started.\n",
 		printable(options.Catalog.Origin), asked.backend, lease.Count(count), options.Jobs)
+	if cluster := options.Cluster; cluster.Nodes > 0 {
+		fmt.Fprintf(out, "Each of %d nodes declares that many to Ray. The one at %s is the head: it waits up to %s for the others, and runs the suites.\n",
+			cluster.Nodes, printable(cluster.MasterAddr), cluster.JoinTimeout)
+	}
 	if doubt != nil {
 		fmt.Fprintln(out, "On this host the run would be blocked:", printable(doubt.Error()))
 	}
@@ -93,6 +109,41 @@ func printPlan(out io.Writer, tasks []*task, room packing.Room) {
 	if guessed {
 		fmt.Fprintf(out, "A suite without an estimate or a history (?) counts as %s.\n", unknownDuration)
 	}
+}
+
+// printJobs asks the cluster for its nodes, and shows what each suite would reserve there.
+func (r *run) printJobs(ctx context.Context, out io.Writer) {
+	c, err := r.connect(ctx)
+	if err == nil {
+		defer c.courier.client.Close()
+		err = c.undeclared()
+	}
+	if err != nil {
+		fmt.Fprintln(out, "The run would be blocked:", printable(err.Error()))
+		return
+	}
+	sites, where := []*jobSite{{remote: c}}, "one node"
+	fmt.Fprintf(out, "Plan for %s on a Ray cluster of %d nodes with %d %s, %d at a time. Nothing is started.\n",
+		printable(r.Catalog.Origin), len(c.roster.Alive), sites[0].capacity(), c.resource, r.Jobs)
+	if r.Cluster.EachNode {
+		nodes, _ := c.testedNodes()
+		sites, where = nil, fmt.Sprintf("each of %d nodes", len(nodes))
+		for _, node := range nodes {
+			sites = append(sites, &jobSite{remote: c, node: &node})
+		}
+	}
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "\nID\tNAME\tRESERVES\tTIMEOUT\tCOMMAND")
+	for _, suite := range r.selection.suites {
+		most, verdict := 0, ""
+		for _, place := range sites {
+			if most = max(most, place.reserves(&suite)); place.admit(&suite) != nil {
+				verdict = " (too many: blocked)"
+			}
+		}
+		fmt.Fprintf(table, "%d\t%s\t%d on %s%s\t%s\t%s\n", suite.ID, printable(suite.Name), most, where, verdict, suite.Timeout, printable(commandLine(&suite)))
+	}
+	_ = table.Flush() // a closed console is no error
 }
 
 func printable(text string) string { return lines.Clip([]byte(text), 0) }

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -16,7 +17,9 @@ func (r *run) verdict() reports.RunEnd {
 	if signal := signalled(r.signal.Load()); signal != 0 {
 		return reports.RunEnd{ExitCode: 128 + int(signal), Reason: signal.Error()}
 	}
-	switch undead := undeadOf(results); {
+	switch undead := cmp.Or(undeadOf(results), r.unclean); {
+	case r.served != nil && undead == "":
+		return *r.served
 	case len(r.selection.suites) == 0:
 		return r.selection.idle
 	case ended(reports.Failed, reports.TimedOut):

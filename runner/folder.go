@@ -101,7 +101,7 @@ func (f *folder) setAsideEarlierRun() error {
 	if err != nil || len(names) == 0 {
 		return err
 	}
-	ours := regexp.MustCompile(`^(test_\d+(\.attempt\d+|@.+)?(\.log)?|events\.jsonl|result\.json|summary\.(log|md)|junit\.xml|report\.html|ray\.log)$`)
+	ours := regexp.MustCompile(`^(test_\d+(\.attempt\d+|@.+)?(\.log)?|events\.jsonl|result\.json|summary\.(log|md)|junit\.xml|report\.html|ray\.log|ray_cann)$`)
 	if names = slices.DeleteFunc(names, func(name string) bool { return !ours.MatchString(name) }); len(names) == 0 {
 		return nil
 	}

@@ -25,6 +25,10 @@ type host struct {
 	skippedCleanup sync.Once
 	stuckSince     time.Time // when suites began to find no devices; zero while they do
 
+	hostsRay bool // the run's own Ray is here, which cleanup.commands must not run beside
+	leased   bool // this is a job under a run's Ray, and that run holds the devices
+	unprobed bool // this is a job that uses no device, perhaps on a node without any
+
 	mutex       sync.Mutex // guards the rest
 	pool        *lease.Pool
 	reading     reading
@@ -39,7 +43,7 @@ func newHost(r *run) *host {
 	return &host{run: r, stopSampling: func() {}, pool: lease.NewPool(nil, nil, 0), faults: map[int]probes.Faults{}, askedFaults: map[int]bool{}}
 }
 
-func (h *host) accelerated() bool { return h.request.backend != "cpu" }
+func (h *host) accelerated() bool { return h.request.backend != "cpu" && !h.unprobed }
 
 func (h *host) open(ctx context.Context) (err error) {
 	if err := h.request.noAccelerator(); err != nil {
@@ -54,12 +58,16 @@ func (h *host) open(ctx context.Context) (err error) {
 	env := h.choreEnv()
 	h.bootstrap(ctx, env)
 
-	h.prober, err = probes.New(probes.Options{Backend: h.request.backend, Env: env, IdleMB: h.Catalog.IdleMB, Dir: h.folder.path})
-	if err != nil {
+	looks := probes.Options{Backend: h.request.backend, Env: env, IdleMB: h.Catalog.IdleMB, Dir: h.folder.path}
+	if h.unprobed {
+		looks.Backend = "cpu"
+	}
+	if h.prober, err = probes.New(looks); err != nil {
 		return err
 	}
 	began := time.Now()
 	snapshot := h.prober.Quick(ctx)
+	snapshot.Backend = h.request.backend
 	h.reported, h.reading = hostOf(snapshot), reading{devices: snapshot.Devices, began: began, ended: time.Now()}
 	if err := unfitness(snapshot); err != nil {
 		h.report(true)
@@ -67,7 +75,11 @@ func (h *host) open(ctx context.Context) (err error) {
 	}
 
 	if h.accelerated() {
-		h.pool = lease.NewPool(h.state, h.request.allowed(snapshot.Devices), h.request.count)
+		locks := h.state
+		if h.leased {
+			locks = nil
+		}
+		h.pool = lease.NewPool(locks, h.request.allowed(snapshot.Devices), h.request.count)
 		h.pool.Update(snapshot.Devices)
 		h.stopSampling = h.startSampling(ctx)
 	} else {

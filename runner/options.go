@@ -21,6 +21,8 @@ type Options struct {
 	Jobs    int
 	Retries *int // for every suite
 
+	Cluster Cluster
+
 	FailFast  bool
 	Sweep     bool
 	Bootstrap bool

@@ -19,11 +19,17 @@ type recorder struct {
 	result  reports.Result
 	failure error       // the first write that failed
 	stop    func(error) // stops the run, since nothing more could be recorded
+
+	relay func(reports.Event) // takes the place of all the rest in a job on a node
 }
 
 func (r *recorder) emit(event reports.Event) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
+	if r.relay != nil {
+		r.relay(event)
+		return
+	}
 	r.console.Show(r.record(event))
 }
 

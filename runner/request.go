@@ -27,15 +27,24 @@ type request struct {
 	visible   []string // the inherited list: ids, or on nvidia also UUIDs
 }
 
-func newRequest(options *Options, env []string) (request, error) {
+// askedRequest reads the backend and the count, and looks at no host. It leaves the backend empty for auto.
+func askedRequest(options *Options, env []string) (request, error) {
 	r := request{backend: cmp.Or(options.Backend, options.Catalog.Backend)}
 	if !slices.Contains([]string{"auto", "ascend", "nvidia", "cpu"}, r.backend) {
 		return r, fmt.Errorf("--backend %q is unknown; use auto, ascend, nvidia or cpu", r.backend)
 	}
 	if r.guessed = r.backend == "auto"; r.guessed {
+		r.backend = ""
+	}
+	return r, r.readCount(options, env)
+}
+
+func newRequest(options *Options, env []string) (request, error) {
+	r, err := askedRequest(options, env)
+	if r.guessed {
 		r.backend = probes.Detect(env)
 	}
-	if err := errors.Join(r.readCount(options, env), r.readVisible(env)); err != nil {
+	if err := errors.Join(err, r.readVisible(env)); err != nil {
 		return r, err
 	}
 	if r.visible != nil && len(r.visible) < r.count {

@@ -29,13 +29,16 @@ type run struct {
 	folder    *folder
 	events    *recorder
 	stop      context.CancelCauseFunc
-	signal    atomic.Int32 // the first one caught
+	signal    atomic.Int32    // the first one caught
+	served    *reports.RunEnd // how a cluster's worker ends, which runs no suite
+	unclean   string          // what Ray left that would not die
 
-	state   *state.Dir // nil if it cannot be used, and the run is then blocked
-	record  *state.Record
-	lanes   lanes
-	triager *triage.Triager
-	history func() *reports.History
+	state      *state.Dir // nil if it cannot be used, and the run is then blocked
+	record     *state.Record
+	enrolledAs string // the run's id, but for a job on a node, which shares that with other jobs
+	lanes      lanes
+	triager    *triage.Triager
+	history    func() *reports.History
 }
 
 // Run runs the selected suites, writes the run folder and returns the exit code.
@@ -43,7 +46,10 @@ type run struct {
 func Run(ctx context.Context, options Options) (int, error) {
 	options.Jobs = max(1, options.Jobs)
 	r := &run{Options: &options, id: newRunID(), env: os.Environ()}
-	var err error
+	err := options.settleCluster()
+	if err != nil {
+		return reports.ExitUsage, err
+	}
 	if r.selection, err = selectSuites(r.Options); err != nil {
 		return reports.ExitUsage, err
 	}
@@ -54,22 +60,41 @@ func Run(ctx context.Context, options Options) (int, error) {
 	defer r.stop(nil)
 	defer r.relaySignals()()
 
-	unfit := r.enrol()
 	defer r.withdraw()
-	if unfit == nil && len(r.selection.suites) > 0 {
-		r.lanes.use(func(lane *supervise.Lane) { r.env, unfit = sourced(ctx, lane, r.Catalog, r.env) })
-	}
-	if r.request, err = newRequest(r.Options, r.env); err != nil {
+	unfit, err := r.prepare(ctx)
+	if err != nil {
 		return reports.ExitUsage, err
 	}
 	if err = r.begin(ctx); err != nil {
 		return exitCodeOf(err), err
 	}
 
-	if len(r.selection.suites) > 0 {
+	switch {
+	case len(r.selection.suites) == 0:
+	case r.Cluster.URL != "":
+		r.submit(ctx)
+	case r.Cluster.Nodes > 0:
+		r.form(ctx, unfit)
+	default:
 		r.drive(ctx, newHost(r), unfit)
 	}
 	return r.end(), nil
+}
+
+// prepare settles the environment and the request. It returns what blocks the run, and what is bad usage.
+func (r *run) prepare(ctx context.Context) (unfit, err error) {
+	if r.Cluster.URL != "" { // each job does the rest on its node
+		r.request, err = askedRequest(r.Options, r.env)
+		return nil, err
+	}
+	if r.Cluster.Nodes > 0 {
+		raiseOpenFiles()
+	}
+	if unfit = r.enrol(r.id); unfit == nil && len(r.selection.suites) > 0 {
+		r.lanes.use(func(lane *supervise.Lane) { r.env, unfit = sourced(ctx, lane, r.Catalog, r.env) })
+	}
+	r.request, err = newRequest(r.Options, r.env)
+	return unfit, err
 }
 
 func newRunID() string {
@@ -84,23 +109,23 @@ func exitCodeOf(err error) int {
 }
 
 // enrol makes the run known to the others on this host, before it starts any process.
-func (r *run) enrol() error {
+func (r *run) enrol(name string) error {
 	dir, err := state.Open()
 	if err != nil {
 		return err
 	}
-	if r.record, err = dir.Begin(r.id); err != nil {
+	if r.record, err = dir.Begin(name); err != nil {
 		dir.Close()
 		return fmt.Errorf("cannot record the run: %w; make room there, or set NPUSMOKE_STATE_DIR to a folder that every run on this host can write to", err)
 	}
-	r.state, r.lanes.held = dir, r.record.File
+	r.state, r.enrolledAs, r.lanes.held = dir, name, r.record.File
 	r.lanes.use(func(lane *supervise.Lane) { _ = lane.Start() }) // it starts up while we do; an error comes back with its first job
 	return nil
 }
 
 // withdraw may be called twice.
 func (r *run) withdraw() {
-	if r.lanes.close() { // while other suites ran, the run's id could not single out what that supervisor left
+	if r.lanes.close() && r.enrolledAs == r.id { // while other suites ran, the run's id could not single out what that supervisor left
 		supervise.EndLeftovers(nil, runIDVariable+"="+r.id, choreGrace)
 	}
 	if r.state != nil {
@@ -128,7 +153,7 @@ func (r *run) begin(ctx context.Context) (err error) {
 	hostname, _ := os.Hostname()
 	r.events.emit(reports.Event{RunStarted: &reports.Run{
 		Schema: reports.Schema, ID: r.id, Version: r.Version, Hostname: hostname, Backend: r.request.backend,
-		Catalog: r.Catalog.Origin, Commit: commitOf(ctx, r.Catalog.Dir), Jobs: r.Jobs, Folder: r.folder.shown,
+		Catalog: r.Catalog.Origin, Commit: commitOf(ctx, r.Catalog.Dir), Jobs: r.Jobs, EachNode: r.Cluster.EachNode, Folder: r.folder.shown,
 		Rerun: r.Rerun, Planned: r.selection.planned,
 	}})
 	return nil

@@ -16,15 +16,6 @@ import (
 
 const sourceTimeout = 2 * time.Minute
 
-// Environment returns what the catalog's suites start from: this process's
-// variables, the exports of the catalog's source files, and its [env] table.
-func Environment(ctx context.Context, catalog *suites.Catalog) ([]string, error) {
-	var lane supervise.Lane
-	defer lane.Close()
-	env, err := sourced(ctx, &lane, catalog, os.Environ())
-	return overlay(env, catalog.Env), err
-}
-
 // sourced returns env as the catalog's source files leave it. With an error it is as far as they got, so that their secrets can still be masked.
 func sourced(ctx context.Context, lane *supervise.Lane, catalog *suites.Catalog, env []string) ([]string, error) {
 	if len(catalog.Source) == 0 {

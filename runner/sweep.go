@@ -39,14 +39,13 @@ func (h *host) runCleanupCommands(ctx context.Context) {
 	if len(commands) == 0 {
 		return
 	}
-	h.mutex.Lock()
-	beside := slices.ContainsFunc(h.seats, func(busy *hostSeat) bool { return !busy.executed })
-	h.mutex.Unlock()
 	// The lock comes before the look at other runs: one that starts later finds it, and waits.
 	lock, _ := h.state.TryLock(cleanupLock)
 	defer lock.Release()
-	if beside || lock == nil || h.record.OthersLive() {
-		h.skippedCleanup.Do(func() { h.events.note("cleanup.commands were skipped while another suite or run was live") })
+	if h.hostsRay || h.beside() || lock == nil || h.record.OthersLive() {
+		h.skippedCleanup.Do(func() {
+			h.events.note("cleanup.commands were skipped while another suite or run, or the run's own Ray, was live")
+		})
 		return
 	}
 	env := h.choreEnv()
@@ -71,6 +70,13 @@ func (h *host) awaitOthersCleanup(ctx context.Context) {
 			announced = true
 		}
 	}
+}
+
+// beside reports whether a suite is running, or about to.
+func (h *host) beside() bool {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	return slices.ContainsFunc(h.seats, func(busy *hostSeat) bool { return !busy.executed })
 }
 
 func (h *host) warnOfWorkers() {

@@ -3,51 +3,52 @@ package main
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"io"
-	"os"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
-	"github.com/npusmoke/npusmoke/probes"
 	"github.com/npusmoke/npusmoke/reports"
 	"github.com/npusmoke/npusmoke/runner"
-	"github.com/npusmoke/npusmoke/suites"
 )
 
 func newDoctorCommand() *cobra.Command {
 	var source catalogFlags
-	var backend string
+	var options runner.Options
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "doctor",
-		Short: "Check the host and its devices",
+		Short: "Check the host and its devices, or every node of a cluster",
 		Long: "Check the host and its devices as the catalog's suites would find them, and say how to mend\n" +
 			"what is wrong. Nothing is changed. The exit code is 3 if a check fails.",
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			catalog, err := source.load()
-			if err != nil {
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if options.Catalog, err = source.load(); err != nil {
 				return err
 			}
-			snapshot, err := examineUntilSignal(cmd.Context(), catalog, cmp.Or(backend, catalog.Backend))
-			if err != nil {
+			if err := refuseEmptyClusterFlags(cmd.Flags()); err != nil {
 				return err
 			}
-			if asJSON {
-				err = printJSON(cmd.OutOrStdout(), snapshot)
-			} else {
-				_, err = io.WriteString(cmd.OutOrStdout(), snapshotText(snapshot))
+			found, err := examineUntilSignal(cmd.Context(), options)
+			switch {
+			case err != nil:
+				return err
+			case asJSON:
+				err = printJSON(cmd.OutOrStdout(), found)
+			case options.Cluster.URL != "":
+				_, err = io.WriteString(cmd.OutOrStdout(), clusterText(found))
+			default:
+				_, err = io.WriteString(cmd.OutOrStdout(), snapshotText(found.Snapshot))
 			}
-			if err != nil || snapshot.Failed() {
+			if err != nil || found.Failed() {
 				return exitError{reports.ExitUnfit, err}
 			}
 			return nil
 		},
 	}
 	source.register(cmd)
-	cmd.Flags().StringVar(&backend, "backend", "", "the `KIND` of device: auto, ascend, nvidia or cpu (default: the catalog's)")
+	cmd.Flags().StringVar(&options.Backend, "backend", "", "the `KIND` of device: auto, ascend, nvidia or cpu (default: the catalog's)")
+	registerRayFlags(cmd.Flags(), &options.Cluster)
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("backend",
 		cobra.FixedCompletions([]string{"auto", "ascend", "nvidia", "cpu"}, cobra.ShellCompDirectiveNoFileComp)))
@@ -55,7 +56,7 @@ func newDoctorCommand() *cobra.Command {
 }
 
 // examineUntilSignal lets a signal end the tools that are running, before it ends the command.
-func examineUntilSignal(ctx context.Context, catalog *suites.Catalog, backend string) (probes.Snapshot, error) {
+func examineUntilSignal(ctx context.Context, options runner.Options) (runner.Examination, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	signals := catchSignals()
@@ -67,33 +68,6 @@ func examineUntilSignal(ctx context.Context, catalog *suites.Catalog, backend st
 		case <-ctx.Done():
 		}
 	}()
-	snapshot, err := examine(ctx, catalog, backend)
-	return snapshot, cmp.Or(context.Cause(ctx), err)
-}
-
-// examine probes the host in the environment that the catalog's suites would get.
-func examine(ctx context.Context, catalog *suites.Catalog, backend string) (_ probes.Snapshot, err error) {
-	options := probes.Options{
-		Backend: backend, IdleMB: catalog.IdleMB, Needed: catalog.NumNPUs,
-		Dir: cmp.Or(os.Getenv("LOG_DIR"), "logs/npu_smoke"),
-	}
-	if count := os.Getenv("NUM_NPUS"); count != "" {
-		if options.Needed, err = runner.ParseDeviceCount(count); err != nil {
-			return probes.Snapshot{}, fmt.Errorf("NUM_NPUS=%s: %w", count, err)
-		}
-	}
-	var unsourced error
-	options.Env, unsourced = runner.Environment(ctx, catalog)
-	prober, err := probes.New(options)
-	if err != nil {
-		return probes.Snapshot{}, err
-	}
-	snapshot := prober.Full(ctx)
-	if unsourced != nil {
-		snapshot.Checks = append(snapshot.Checks, probes.Check{
-			Name: "source", Status: probes.StatusFail, Detail: unsourced.Error(),
-			Remedy: "mend `source` in the catalog; the other checks were made without it",
-		})
-	}
-	return snapshot, nil
+	found, err := runner.Examine(ctx, options)
+	return found, cmp.Or(context.Cause(ctx), err)
 }

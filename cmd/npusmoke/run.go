@@ -39,7 +39,8 @@ Exit codes: 0 all passed; 1 a suite failed or timed out; 2 bad usage or a bad ca
 3 the host is unfit or a suite was blocked; 4 nothing ran; 128+n stopped by signal n.`,
 		Example: `  npusmoke run --bootstrap                    the built-in suites, on whatever this host has
   npusmoke run --preset verl-omni -n 8 0 1    verl-omni's two smoke tests
-  npusmoke run -j 4 --retries 1 nightly       the suites tagged nightly, side by side`,
+  npusmoke run -j 4 --retries 1 nightly       the suites tagged nightly, side by side
+  npusmoke run --ray URL --each-node burnin   the burn-in on every node of a Ray cluster`,
 		ValidArgsFunction: f.catalog.completeSuites,
 		RunE:              f.run,
 	}
@@ -59,6 +60,9 @@ Exit codes: 0 all passed; 1 a suite failed or timed out; 2 bad usage or a bad ca
 	flags.StringVar(&options.RerunFailed, "rerun-failed", "", "run only the suites that failed in `RUN_DIR`")
 	flags.BoolVar(&options.Sweep, "sweep", false, "also end workers that no run started, as the catalog's [cleanup] says")
 	flags.BoolVar(&options.Bootstrap, "bootstrap", false, "install a CPU build of PyTorch into the user's cache if no Python has one")
+	registerFormingFlags(flags, &options.Cluster)
+	registerRayFlags(flags, &options.Cluster)
+	flags.BoolVar(&options.Cluster.EachNode, "each-node", false, "with --ray, run every suite on every node; -j then counts for each node")
 	cobra.CheckErr(errors.Join(
 		cmd.MarkFlagDirname("log-dir"), cmd.MarkFlagDirname("rerun-failed"),
 		cmd.RegisterFlagCompletionFunc("backend", cobra.FixedCompletions([]string{"auto", "ascend", "nvidia", "cpu"}, cobra.ShellCompDirectiveNoFileComp)),
@@ -114,7 +118,7 @@ func (f *runFlags) check(flags *pflag.FlagSet) (err error) {
 	case flags.Changed("rerun-failed") && options.RerunFailed == "":
 		return errors.New("--rerun-failed is empty: give a run folder")
 	}
-	return nil
+	return refuseEmptyClusterFlags(flags)
 }
 
 // rerunCommand keeps the flags that decide how a suite runs, and drops those that choose suites or a folder.

@@ -25,7 +25,7 @@ func snapshotText(snapshot probes.Snapshot) string {
 		fmt.Fprintf(&text, "Versions: %s\n", printable(strings.Join(versions, ", ")))
 	}
 	writeDevices(&text, snapshot.Devices)
-	writeChecks(&text, snapshot.Checks)
+	writeChecks(&text, snapshot.Checks, "host")
 	return text.String()
 }
 
@@ -48,7 +48,7 @@ func writeDevices(text *strings.Builder, devices []probes.Device) {
 	_ = table.Flush() // a strings.Builder never fails
 }
 
-func writeChecks(text *strings.Builder, checks []probes.Check) {
+func writeChecks(text *strings.Builder, checks []probes.Check, subject string) {
 	const statusWidth = len(probes.StatusUnknown)
 	nameWidth, counts := 0, map[string]int{}
 	for _, check := range checks {
@@ -66,7 +66,7 @@ func writeChecks(text *strings.Builder, checks []probes.Check) {
 	}
 	verdict := paintStatus(probes.StatusOK, "No check failed")
 	if counts[probes.StatusFail] > 0 {
-		verdict = paintStatus(probes.StatusFail, "The host is unfit")
+		verdict = paintStatus(probes.StatusFail, "The "+subject+" is unfit")
 	}
 	fmt.Fprintf(text, "\n%s: %d ok, %d warn, %d fail, %d unknown.\n", verdict,
 		counts[probes.StatusOK], counts[probes.StatusWarn], counts[probes.StatusFail], counts[probes.StatusUnknown])

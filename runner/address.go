@@ -1,0 +1,84 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/netip"
+	"slices"
+	"time"
+
+	"github.com/npusmoke/npusmoke/runner/internal/fleet"
+)
+
+// addressesOf lists the addresses of an interface, or of them all, with those of IPv4 first.
+func addressesOf(name string) ([]netip.Addr, error) {
+	interfaces, err := net.Interfaces()
+	if err != nil {
+		return nil, err
+	}
+	var found []netip.Addr
+	var usable []string
+	for _, link := range interfaces {
+		own, _ := link.Addrs() // one that cannot be read has none
+		for _, entry := range own {
+			prefix, err := netip.ParsePrefix(entry.String())
+			if err != nil || prefix.Addr().IsLinkLocalUnicast() {
+				continue
+			}
+			if usable = append(usable, link.Name); name == "" || link.Name == name {
+				found = append(found, prefix.Addr())
+			}
+		}
+	}
+	if len(found) == 0 && name != "" {
+		return nil, fmt.Errorf("--ifname %s: this host has no such interface with an address; choose from %s", name, fleet.List(slices.Compact(usable)))
+	}
+	slices.SortStableFunc(found, byFamily)
+	return found, nil
+}
+
+func byFamily(a, b netip.Addr) int { return a.Unmap().BitLen() - b.Unmap().BitLen() }
+
+// locate finds the head's address and this node's. They are the same on the head.
+func (m *member) locate(ctx context.Context) (head, own netip.Addr, err error) {
+	if head, err = m.resolveHead(ctx); err != nil {
+		return head, own, err
+	}
+	local, _ := addressesOf("")
+	named, err := addressesOf(m.Cluster.Interface)
+	switch {
+	case err != nil:
+		return head, own, err
+	case head.IsLoopback() && m.Cluster.Interface != "": // many hosts resolve their own name to 127.0.1.1
+		return named[0], named[0], nil
+	case head.IsLoopback() && m.Cluster.Nodes > 1:
+		return head, own, fmt.Errorf("--master-addr %s is a loopback address here, which no other node can reach; give the head's real one, or --ifname", m.Cluster.MasterAddr)
+	case head.IsLoopback() || slices.Contains(local, head):
+		return head, head, nil
+	case m.Cluster.Interface != "":
+		return head, named[max(0, slices.IndexFunc(named, func(next netip.Addr) bool { return byFamily(next, head) == 0 }))], nil
+	}
+	route, err := net.DialUDP("udp", nil, net.UDPAddrFromAddrPort(netip.AddrPortFrom(head, 1))) // sends nothing
+	if err != nil {
+		return head, own, fmt.Errorf("no interface leads to the head: %w; check --master-addr, or give --ifname", err)
+	}
+	defer func() { _ = route.Close() }()
+	return head, route.LocalAddr().(*net.UDPAddr).AddrPort().Addr().Unmap(), nil
+}
+
+// resolveHead waits for a name, which Kubernetes publishes only once the head's pod is there.
+func (m *member) resolveHead(ctx context.Context) (netip.Addr, error) {
+	for announced := false; ; announced = true {
+		found, err := net.DefaultResolver.LookupNetIP(ctx, "ip", m.Cluster.MasterAddr)
+		if err == nil {
+			return slices.MinFunc(found, byFamily).Unmap(), nil
+		}
+		if !announced {
+			m.events.progress("waiting up to %s for the name %s", m.Cluster.JoinTimeout, m.Cluster.MasterAddr)
+		}
+		if time.Now().After(m.deadline) || !sleep(ctx, time.Second) {
+			return netip.Addr{}, fmt.Errorf("the head's name was not found within %s: %w; check --master-addr", m.Cluster.JoinTimeout, err)
+		}
+	}
+}

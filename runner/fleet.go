@@ -1,0 +1,133 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/npusmoke/npusmoke/reports"
+	"github.com/npusmoke/npusmoke/runner/internal/fleet"
+	"github.com/npusmoke/npusmoke/runner/internal/ray"
+)
+
+// testedNodes leaves out the nodes without devices in a cluster that has some, and names them.
+func (c *remote) testedNodes() (tested []ray.Node, notes []reports.Note) {
+	var bare []string
+	for _, node := range c.roster.Alive {
+		switch {
+		case c.largest == 0 || node.Count(c.resource) > 0:
+			tested = append(tested, node)
+		case node.Head:
+			notes = append(notes, reports.Note{Text: fmt.Sprintf("the head, %s, declares no %s, so none is tested there", node.Name, c.resource)})
+		default:
+			bare = append(bare, node.Name)
+		}
+	}
+	if len(bare) > 0 {
+		notes = append(notes, reports.Note{Warning: true, Text: fmt.Sprintf("no %s is declared, so none is tested, on %s", c.resource, fleet.List(bare))})
+	}
+	if gone := c.roster.Gone; len(gone) > 0 {
+		notes = append(notes, reports.Note{Warning: true, Text: "dead in Ray's list, and so not tested: " + fleet.List(gone)})
+	}
+	return tested, notes
+}
+
+// driveEachNode gives every node a driver of its own, so that none waits for a slow one.
+func (c *remote) driveEachNode(ctx context.Context) {
+	nodes, notes := c.testedNodes()
+	for _, note := range notes {
+		c.events.emit(reports.Event{Noted: &note})
+	}
+	shared := &fleetLedger{run: c.run, nodes: len(nodes), numbers: map[int]int{}, ends: map[int][]nodeEnd{}}
+	var drivers sync.WaitGroup
+	for _, node := range nodes {
+		d := &driver{run: c.run, site: &jobSite{remote: c, node: &node}, ledger: shared, node: node.Name}
+		drivers.Go(func() { d.settleAll(ctx, nil) })
+	}
+	drivers.Wait()
+
+	var described []fleet.Node
+	for _, node := range nodes {
+		described = append(described, c.describe(node, (&jobSite{remote: c, node: &node}).hardware()))
+	}
+	for _, difference := range fleet.Differences(described) {
+		c.events.warn("%s", difference)
+	}
+}
+
+func (c *remote) describe(node ray.Node, found reports.Host) fleet.Node {
+	return fleet.Node{Name: node.Name, Resource: c.resource, Declared: node.Count(c.resource), Host: found}
+}
+
+// fleetLedger settles a suite once every node has.
+type fleetLedger struct {
+	*run
+	nodes int
+
+	mutex   sync.Mutex
+	numbers map[int]int       // by suite
+	ends    map[int][]nodeEnd // likewise
+}
+
+type nodeEnd struct {
+	reports.SuiteEnd
+	node    string
+	metrics map[string]reports.Number
+}
+
+func (l *fleetLedger) number(next *task) int {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	l.numbers[next.suite.ID]++
+	return l.numbers[next.suite.ID]
+}
+
+func (l *fleetLedger) settle(ended *task, last *reports.Attempt, end reports.SuiteEnd) {
+	if last.Number == 0 && last.Outcome == reports.Blocked { // the node gets a row in the reports all the same
+		last.Suite, last.Number, last.Node, last.Devices, last.Started = end.ID, l.number(ended), ended.node, []int{}, time.Now()
+		l.events.emit(reports.Event{AttemptEnded: last})
+	}
+	end.Attempt = cmp.Or(end.Attempt, last.Number)
+
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	ends := append(l.ends[end.ID], nodeEnd{end, ended.node, last.Metrics})
+	if l.ends[end.ID] = ends; len(ends) < l.nodes {
+		return
+	}
+	delete(l.ends, end.ID)
+	slices.SortFunc(ends, func(a, b nodeEnd) int { return cmp.Or(len(a.node)-len(b.node), strings.Compare(a.node, b.node)) })
+	l.events.emit(reports.Event{SuiteEnded: worstOf(ends)})
+	metrics := map[string]map[string]reports.Number{}
+	for _, next := range ends {
+		metrics[next.node] = next.metrics
+	}
+	for _, laggard := range fleet.Laggards(metrics, ended.suite.Metrics) {
+		l.events.warn("in suite %s, %s", ended.suite.Name, laggard)
+	}
+}
+
+// worstOf lets the node that did worst stand for the suite.
+func worstOf(ends []nodeEnd) *reports.SuiteEnd {
+	rising := []reports.Outcome{reports.Passed, reports.Tolerated, reports.Flaky, reports.Canceled, reports.Blocked, reports.TimedOut, reports.Failed}
+	worst := slices.MaxFunc(ends, func(a, b nodeEnd) int { return slices.Index(rising, a.Outcome) - slices.Index(rising, b.Outcome) })
+	var others []string
+	for _, next := range ends {
+		if next.node != worst.node && (next.Outcome == worst.Outcome || next.Outcome.Red()) {
+			others = append(others, next.node)
+		}
+	}
+	if worst.Outcome == reports.Passed {
+		return &worst.SuiteEnd
+	}
+	worst.Reason = fmt.Sprintf("on node %s: %s", worst.node, worst.Reason)
+	if len(others) > 0 {
+		worst.Reason += "; also on " + fleet.List(others)
+	}
+	worst.Reason += fmt.Sprintf(" (%d of %d nodes)", len(others)+1, len(ends))
+	return &worst.SuiteEnd
+}

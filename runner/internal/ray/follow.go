@@ -1,0 +1,213 @@
+package ray
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const (
+	firstPoll, slowestPoll = 100 * time.Millisecond, time.Second
+	// rosterAge is how old the list of nodes may be while jobs are followed.
+	rosterAge  = 3 * time.Second
+	logTimeout = 5 * time.Minute
+	wholeLog   = -1
+)
+
+// Follower is the caller's side of a job.
+type Follower struct {
+	Key string // of the job's Writer
+	// Pending, if set, is called now and again until the job has a node. An error gives the job up.
+	Pending func() error
+	// Placed, if set, is called once, before the first frame.
+	Placed func(Node)
+	// Frame takes each frame once, in order. An error gives the job up.
+	Frame func(kind byte, payload []byte) (last bool, err error)
+
+	// Grace is how long a job that was given up is still followed, unless Hurry is closed.
+	Grace time.Duration
+	Hurry <-chan struct{}
+}
+
+// ErrUnstopped is part of Run's error if the order to stop the job did not reach Ray.
+var ErrUnstopped = errors.New("the job could not be stopped")
+
+// ErrMute is part of Run's error if the job's entrypoint ended without a single frame.
+var ErrMute = errors.New("npusmoke did not start there")
+
+// following is one job on its way.
+type following struct {
+	*Client
+	Follower
+	id     string
+	frames reader
+	node   Node
+	window int  // how many lines to ask for next
+	over   bool // there is nothing left to stop
+}
+
+// Run submits a job and follows it to its last frame. If ctx ends or anything else goes wrong, it stops the job.
+func (c *Client) Run(ctx context.Context, job Submission, follower Follower) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	ctx, giveUp := context.WithCancel(ctx)
+	defer giveUp()
+	late, end := outlasting(ctx, follower.Grace, follower.Hurry)
+	defer end()
+
+	f := &following{Client: c, Follower: follower, id: job.ID, frames: reader{key: follower.Key, deliver: follower.Frame}, window: wholeLog}
+	c.guard.watch(job.ID)
+	err := c.submit(ctx, late, job)
+	if err == nil {
+		err = f.follow(ctx)
+	}
+	if err != nil && !f.over {
+		giveUp()
+		if c.stop(late, job.ID) != nil {
+			return fmt.Errorf("%w; %w (ray job stop %s)", err, ErrUnstopped, job.ID)
+		}
+		f.Pending = func() error { return err }
+		_ = f.follow(late) // for its last words; the first error is the one to tell
+	}
+	c.guard.forget(job.ID)
+	return err
+}
+
+// outlasting returns a context that ends some time after its parent.
+func outlasting(parent context.Context, by time.Duration, hurry <-chan struct{}) (context.Context, func()) {
+	late, end := context.WithCancel(context.WithoutCancel(parent))
+	context.AfterFunc(parent, func() {
+		defer end()
+		select {
+		case <-late.Done():
+		case <-time.After(by):
+		case <-hurry:
+			sleep(late, time.Second) // for the order to stop
+		}
+	})
+	return late, end
+}
+
+func (f *following) follow(ctx context.Context) error {
+	for pause := firstPoll; sleep(ctx, pause); pause = min(pause*5/4, slowestPoll) {
+		placed := f.node.ID != ""
+		if err := f.poll(ctx); err != nil || f.frames.done {
+			return err
+		}
+		if !placed && f.node.ID != "" {
+			pause = firstPoll
+		}
+	}
+	return context.Cause(ctx)
+}
+
+// poll asks for the job's state only when its log has nothing new.
+func (f *following) poll(ctx context.Context) error {
+	if before := f.frames.next; f.node.ID != "" {
+		if err := f.catchUp(ctx); err != nil && !errors.As(err, &refusal{}) || f.frames.next > before {
+			return err
+		}
+	}
+	state, err := f.jobState(ctx, f.id)
+	if err != nil {
+		return err
+	}
+	f.over = state.over()
+	if state.NodeID != "" {
+		if err := f.locate(ctx, state.NodeID); err != nil {
+			return err
+		}
+	}
+	switch {
+	case f.over:
+		return f.conclude(ctx, state)
+	case state.NodeID == "" && f.Pending != nil:
+		return f.Pending()
+	default:
+		return nil
+	}
+}
+
+// locate finds the job's node among the living.
+func (f *following) locate(ctx context.Context, id string) error {
+	roster, err := f.Nodes(ctx, rosterAge)
+	if _, known := roster.Find(id); err == nil && (!known || f.over && f.frames.next > 0) {
+		roster, err = f.Nodes(ctx, 0)
+	}
+	node, alive := roster.Find(id)
+	switch {
+	case err != nil:
+		return err
+	case !alive:
+		f.over = true
+		return fmt.Errorf("node %s was lost while it ran the job", cmp.Or(f.node.Name, plain(id)))
+	case f.node.ID == "":
+		if f.node = node; f.Placed != nil {
+			f.Placed(node)
+		}
+	}
+	return nil
+}
+
+// conclude reads what is left of a job that Ray says is over.
+func (f *following) conclude(ctx context.Context, state jobState) error {
+	if f.node.ID == "" {
+		return fmt.Errorf("the job never started (%s): %s", state.Status, lastLine(state.Message))
+	}
+	err := f.catchUp(ctx)
+	if err == nil && !f.frames.done { // lines of others may have filled the window
+		f.window = wholeLog
+		err = f.catchUp(ctx)
+	}
+	firstLine, _, _ := strings.Cut(state.Message, "\n")
+	switch {
+	case f.frames.done:
+		return nil
+	case err != nil && !errors.As(err, &refusal{}):
+		return err
+	case err != nil:
+		return fmt.Errorf("node %s was lost, or does not give the job's log: %w", f.node.Name, err)
+	case f.frames.next == 0 && state.Status != "STOPPED":
+		return fmt.Errorf("the job ended on node %s, and %w: %s", f.node.Name, ErrMute, cmp.Or(f.frames.foreign, lastLine(firstLine)))
+	default:
+		return fmt.Errorf("the job ended on node %s without a result (%s)", f.node.Name, strings.TrimSpace(state.Status+" "+lastLine(firstLine)))
+	}
+}
+
+// catchUp reads the end of the log, and further back if that leaves a gap. So a log crosses
+// the network about once. Only if that fails is it fetched whole, which Ray does in memory.
+func (f *following) catchUp(ctx context.Context) error {
+	const mostTries, narrowest, widest = 6, 2, 64
+	before := f.frames.next
+	err := f.tail(ctx)
+	for missing, try := gap(0), 0; errors.As(err, &missing) && try < mostTries; try++ {
+		if f.window += int(missing) + (widest+int(missing)/8)<<try; try == mostTries-1 {
+			f.window = wholeLog
+		}
+		err = f.tail(ctx)
+	}
+	f.window = min(max(2*(f.frames.next-before), narrowest), widest)
+	if errors.As(err, &final{}) && (errors.As(err, &refusal{}) || errors.Is(err, errDamaged)) {
+		var whole struct{ Logs string }
+		if err = f.do(ctx, request{path: jobPath(f.id) + "/logs", read: decodeInto(&whole), timeout: logTimeout, refusable: true}); err == nil {
+			err = f.frames.consume(strings.NewReader(whole.Logs))
+		}
+	}
+	return err
+}
+
+func (f *following) tail(ctx context.Context) error {
+	query := url.Values{
+		"node_id": {f.node.ID}, "filename": {"job-driver-" + f.id + ".log"},
+		"lines": {strconv.Itoa(f.window)}, "timeout": {strconv.Itoa(int(logTimeout.Seconds()))},
+	}
+	return f.do(ctx, request{
+		path: "/api/v0/logs/file?" + query.Encode(), read: f.frames.consume, timeout: logTimeout, refusable: true,
+	})
+}

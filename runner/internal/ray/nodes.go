@@ -1,0 +1,137 @@
+package ray
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+// Node is one machine of a cluster.
+type Node struct {
+	ID        string             `json:"node_id"`
+	IP        string             `json:"node_ip"`
+	State     string             `json:"state"`
+	Head      bool               `json:"is_head_node"`
+	Resources map[string]float64 `json:"resources_total"`
+
+	// Name is the address, and part of the id where two live nodes share one. It is safe in a file name.
+	Name string `json:"-"`
+}
+
+// Count is how many of a resource the node declares.
+func (n Node) Count(resource string) int { return int(n.Resources[resource]) }
+
+// Roster is a cluster's nodes, in the order of their addresses.
+type Roster struct {
+	Alive []Node
+	Gone  []string // the addresses of dead nodes that have not come back
+}
+
+// Find looks for a live node.
+func (r Roster) Find(id string) (Node, bool) {
+	if at := slices.IndexFunc(r.Alive, func(node Node) bool { return node.ID == id }); at >= 0 {
+		return r.Alive[at], true
+	}
+	return Node{}, false
+}
+
+type nodeCache struct {
+	mutex  sync.Mutex
+	roster Roster
+	asked  time.Time
+}
+
+// Nodes returns a roster that is at most maxAge old. Callers share one request.
+func (c *Client) Nodes(ctx context.Context, maxAge time.Duration) (Roster, error) {
+	oldest := time.Now().Add(-maxAge)
+	c.nodes.mutex.Lock()
+	defer c.nodes.mutex.Unlock()
+	if c.nodes.asked.After(oldest) {
+		return c.nodes.roster, nil
+	}
+	asked := time.Now()
+	all, err := c.listNodes(ctx, "")
+	if errors.Is(err, errTruncated) { // Ray keeps dead nodes in its list
+		all, err = c.listNodes(ctx, "&filter_keys=state&filter_predicates=%3D&filter_values=ALIVE")
+	}
+	if err != nil {
+		return Roster{}, err
+	}
+	c.nodes.roster, c.nodes.asked = rosterOf(all), asked
+	return c.nodes.roster, nil
+}
+
+var errTruncated = errors.New("the list of nodes was cut short; raise RAY_MAX_LIMIT_FROM_DATA_SOURCE and RAY_MAX_LIMIT_FROM_API_SERVER on Ray's head")
+
+func (c *Client) listNodes(ctx context.Context, filter string) ([]Node, error) {
+	var answer struct {
+		Data struct {
+			Result *struct {
+				Total           int
+				AfterTruncation int    `json:"num_after_truncation"`
+				Filtered        int    `json:"num_filtered"`
+				Nodes           []Node `json:"result"`
+			}
+		}
+	}
+	err := c.do(ctx, request{path: "/api/v0/nodes?limit=10000" + filter, read: decodeInto(&answer)})
+	switch list := answer.Data.Result; {
+	case err != nil:
+		return nil, err
+	case list == nil:
+		return nil, fmt.Errorf("%s lists no nodes; check that it is Ray's dashboard", c.base)
+	case list.AfterTruncation < list.Total || len(list.Nodes) < list.Filtered:
+		return nil, errTruncated
+	default:
+		return list.Nodes, nil
+	}
+}
+
+func rosterOf(all []Node) (roster Roster) {
+	slices.SortFunc(all, func(a, b Node) int {
+		first, _ := netip.ParseAddr(a.IP)
+		second, _ := netip.ParseAddr(b.IP)
+		return cmp.Or(first.Compare(second), cmp.Compare(a.IP, b.IP), cmp.Compare(a.ID, b.ID))
+	})
+	alive := map[string]int{}
+	for _, node := range all {
+		if node.State == "ALIVE" {
+			alive[node.IP]++
+		}
+	}
+	for _, node := range all {
+		node.Name = plain(node.IP)
+		if alive[node.IP] > 1 {
+			node.Name += "-" + plain(node.ID[:min(8, len(node.ID))])
+		}
+		if node.State == "ALIVE" {
+			roster.Alive = append(roster.Alive, node)
+		} else if alive[node.IP] == 0 {
+			roster.Gone = append(roster.Gone, node.Name)
+		}
+	}
+	roster.Gone = slices.Compact(roster.Gone)
+	return roster
+}
+
+func plain(text string) string {
+	return strings.Map(func(char rune) rune {
+		if char == '.' || char == '-' || '0' <= char && char <= '9' || 'a' <= char|0x20 && char|0x20 <= 'z' {
+			return char
+		}
+		return '_'
+	}, text)
+}
+
+// Answers asks the node itself, through the dashboard. Ray's list shows a killed node as alive for some 15 s.
+func (c *Client) Answers(ctx context.Context, node Node) bool {
+	query := url.Values{"node_id": {node.ID}, "glob": {"raylet.out"}, "timeout": {"3"}}
+	return c.do(ctx, request{path: "/api/v0/logs?" + query.Encode(), refusable: true, timeout: 5 * time.Second}) == nil
+}

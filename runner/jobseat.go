@@ -1,0 +1,165 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/npusmoke/npusmoke/reports"
+	"github.com/npusmoke/npusmoke/runner/internal/lease"
+	"github.com/npusmoke/npusmoke/runner/internal/parcel"
+	"github.com/npusmoke/npusmoke/runner/internal/ray"
+	"github.com/npusmoke/npusmoke/suites"
+)
+
+// jobOverhead is ample for all that a job does besides its suite. After that, its node is taken to hang.
+const jobOverhead = 30 * time.Minute
+
+// jobSeat is one attempt as a Ray job.
+type jobSeat struct {
+	site     *jobSite
+	suite    *suites.Suite
+	reserved int
+	node     ray.Node // written under the site's mutex, once Ray has chosen
+
+	work
+	waiting   time.Time // since when it has been pending through no fault of this run
+	announced bool
+	logFile   *os.File
+	unpacker  *parcel.Unpacker // nil once that has failed
+	aftermath
+}
+
+func (s *jobSeat) execute(ctx context.Context, given work) execution {
+	s.work = given
+	watched, giveUp := context.WithCancelCause(ctx)
+	defer giveUp(nil)
+	watchdog := time.AfterFunc(time.Duration(1<<63-1), func() { giveUp(errors.New("the job gave no result long after the suite's timeout; its node may hang")) })
+	defer watchdog.Stop()
+	var began time.Time
+
+	end, err := s.site.courier.send(watched, errand{
+		order: s.order(), node: s.site.node, grace: s.suite.Grace, pending: s.pending, message: s.hear, data: s.store,
+		placed: func(node ray.Node) {
+			if began = time.Now(); s.suite.Timeout > 0 {
+				watchdog.Reset(max(s.suite.Timeout, s.suite.Timeout+s.suite.Grace+s.site.Wait+jobOverhead)) // the sum may overflow
+			}
+			s.site.mutex.Lock()
+			defer s.site.mutex.Unlock()
+			s.node = node
+		},
+	})
+	if s.logFile != nil {
+		err = cmp.Or(err, unkept(s.logFile.Close()))
+	}
+	result := end.Execution
+	if end.Aftermath.Notes = append(end.Aftermath.Notes, s.Notes...); result.Duration == 0 && s.logFile != nil {
+		result.Duration = time.Since(began)
+	}
+	s.aftermath = end.Aftermath
+	if errors.Is(err, ray.ErrUnstopped) {
+		s.site.events.warn("suite %s may still be running: %v", s.suite.Name, err)
+	}
+	switch {
+	case err != nil && ctx.Err() != nil:
+		result.End.Imposed, result.End.Why = reports.Canceled, context.Cause(ctx).Error()
+	case err != nil:
+		result.End.Imposed, result.End.Why = reports.Blocked, err.Error()
+	case result.End.Imposed == reports.Blocked && s.site.node == nil:
+		result.End.Why = "on node " + s.node.Name + ": " + result.End.Why
+	}
+	return result
+}
+
+func (s *jobSeat) order() order {
+	site, catalog := s.site, s.site.Catalog
+	given := order{
+		Task: suiteTask, Backend: site.backend, Resource: site.resource, Reserved: s.reserved, Count: site.request.count,
+		Unprobed: site.node == nil && !site.usesDevices(s.suite), Wait: site.Wait, Jobs: site.Jobs, Bootstrap: site.Bootstrap,
+		Catalog: sharedPart(catalog),
+	}
+	if given.Catalog.Suites = []suites.Suite{*s.suite}; given.Unprobed {
+		given.Count = cmp.Or(given.Count, site.largest)
+	} else if s.suite.Devices == 0 {
+		given.Count = 0
+	}
+	return given
+}
+
+// sharedPart is what a node needs of a catalog, besides a suite.
+func sharedPart(catalog *suites.Catalog) suites.Catalog {
+	return suites.Catalog{Origin: catalog.Origin, Dir: catalog.Dir, IdleMB: catalog.IdleMB, Source: catalog.Source, Env: catalog.Env}
+}
+
+func (s *jobSeat) pending() error {
+	const worthSaying = 10 * time.Second
+	site := s.site
+	site.mutex.Lock()
+	crowded := site.crowded(s.reserved)
+	site.mutex.Unlock()
+	if crowded || s.waiting.IsZero() {
+		s.waiting = time.Now()
+	}
+	wanted, limit := "a node", max(site.Wait, leastPending)
+	if s.reserved > 0 {
+		wanted, limit = lease.Count(s.reserved)+" on one node", site.Wait
+	}
+	if time.Since(s.waiting) > limit {
+		return fmt.Errorf("its job waited more than %s for %s; see ray status for who has them, or allow longer with --wait", limit, wanted)
+	}
+	if time.Since(s.waiting) > worthSaying && !s.announced {
+		s.announced = true
+		site.events.progress("suite %s waits up to %s for %s", s.suite.Name, limit, wanted)
+	}
+	return nil
+}
+
+func (s *jobSeat) hear(said message) (err error) {
+	switch {
+	case said.Note != nil:
+		said.Note.Text = "node " + s.node.Name + ": " + said.Note.Text
+		s.site.events.emit(reports.Event{Noted: said.Note})
+	case said.Host != nil:
+		said.Host.Node = s.node.Name
+		s.site.report(*said.Host)
+	case said.Began != nil && s.logFile == nil:
+		said.Began.Node = s.node.Name
+		s.began(*said.Began)
+		s.unpacker = &parcel.Unpacker{Dir: s.artifacts}
+		if err = os.MkdirAll(s.artifacts, 0o777); err == nil {
+			s.logFile, err = os.Create(s.log)
+		}
+	}
+	return unkept(err)
+}
+
+func (s *jobSeat) store(kind byte, payload []byte) error {
+	if kind == outputFrame {
+		_, err := s.logFile.Write(payload)
+		return unkept(err)
+	}
+	if s.unpacker != nil {
+		if err := s.unpacker.Take(payload); err != nil {
+			s.unpacker, s.Notes = nil, append(s.Notes, "its artifacts are incomplete: "+err.Error())
+		}
+	}
+	return nil
+}
+
+func unkept(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("cannot keep the log: %w; make room or choose another --log-dir", err)
+}
+
+func (s *jobSeat) vacate(context.Context) aftermath {
+	s.site.mutex.Lock()
+	defer s.site.mutex.Unlock()
+	s.site.seats = slices.DeleteFunc(s.site.seats, func(busy *jobSeat) bool { return busy == s })
+	return s.aftermath
+}
