@@ -124,7 +124,9 @@ func worstOf(ends []nodeEnd) *reports.SuiteEnd {
 	if worst.Outcome == reports.Passed {
 		return &worst.SuiteEnd
 	}
-	worst.Reason = fmt.Sprintf("on node %s: %s", worst.node, worst.Reason)
+	if !strings.HasPrefix(worst.Reason, "node "+worst.node+" ") {
+		worst.Reason = fmt.Sprintf("on node %s: %s", worst.node, worst.Reason)
+	}
 	if len(others) > 0 {
 		worst.Reason += "; also on " + fleet.List(others)
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"slices"
 	"time"
@@ -18,6 +19,9 @@ import (
 
 // jobOverhead is ample for all that a job does besides its suite. After that, its node is taken to hang.
 const jobOverhead = 30 * time.Minute
+
+// leastPending is what Ray may need to start a job that has nothing to wait for.
+var leastPending = 15 * time.Second
 
 // jobSeat is one attempt as a Ray job.
 type jobSeat struct {
@@ -38,7 +42,7 @@ func (s *jobSeat) execute(ctx context.Context, given work) execution {
 	s.work = given
 	watched, giveUp := context.WithCancelCause(ctx)
 	defer giveUp(nil)
-	watchdog := time.AfterFunc(time.Duration(1<<63-1), func() { giveUp(errors.New("the job gave no result long after the suite's timeout; its node may hang")) })
+	watchdog := time.AfterFunc(math.MaxInt64, func() { giveUp(errors.New("the job gave no result long after the suite's timeout; its node may hang")) })
 	defer watchdog.Stop()
 	var began time.Time
 
@@ -106,7 +110,7 @@ func (s *jobSeat) pending() error {
 	}
 	wanted, limit := "a node", max(site.Wait, leastPending)
 	if s.reserved > 0 {
-		wanted, limit = lease.Count(s.reserved)+" on one node", site.Wait
+		wanted = lease.Count(s.reserved) + " on one node"
 	}
 	if time.Since(s.waiting) > limit {
 		return fmt.Errorf("its job waited more than %s for %s; see ray status for who has them, or allow longer with --wait", limit, wanted)

@@ -16,12 +16,8 @@ import (
 	"github.com/npusmoke/npusmoke/suites"
 )
 
-const (
-	// firstContact is how long a dashboard gets to answer at all. Later it gets --wait.
-	firstContact = 3 * time.Second
-	// leastPending is what Ray may need to start a job that has nothing to wait for.
-	leastPending = 30 * time.Second
-)
+// firstContact is how long a dashboard gets to answer at all. Later it gets --wait.
+const firstContact = 3 * time.Second
 
 // remote is an existing cluster. It is safe for concurrent use.
 type remote struct {
@@ -191,7 +187,7 @@ func (s *jobSite) reserve(ctx context.Context, next *task, alone bool) (seat, er
 	if s.node != nil {
 		roster, err := s.courier.client.Nodes(ctx, time.Second)
 		if _, alive := roster.Find(s.node.ID); !alive {
-			return nil, cmp.Or(err, errors.New("the node was lost"))
+			return nil, cmp.Or(err, ray.Lost(*s.node))
 		}
 	}
 	place := &jobSeat{site: s, suite: next.suite, reserved: s.reserves(next.suite)}

@@ -46,9 +46,10 @@ type following struct {
 	Follower
 	id     string
 	frames reader
-	node   Node
-	window int  // how many lines to ask for next
-	over   bool // there is nothing left to stop
+	pinned *Node // where it must run
+	node   Node  // where it does
+	window int   // how many lines to ask for next
+	over   bool  // there is nothing left to stop
 }
 
 // Run submits a job and follows it to its last frame. If ctx ends or anything else goes wrong, it stops the job.
@@ -61,7 +62,7 @@ func (c *Client) Run(ctx context.Context, job Submission, follower Follower) err
 	late, end := outlasting(ctx, follower.Grace, follower.Hurry)
 	defer end()
 
-	f := &following{Client: c, Follower: follower, id: job.ID, frames: reader{key: follower.Key, deliver: follower.Frame}, window: wholeLog}
+	f := &following{Client: c, Follower: follower, id: job.ID, pinned: job.Node, frames: reader{key: follower.Key, deliver: follower.Frame}, window: wholeLog}
 	c.guard.watch(job.ID)
 	err := c.submit(ctx, late, job)
 	if err == nil {
@@ -124,35 +125,39 @@ func (f *following) poll(ctx context.Context) error {
 			return err
 		}
 	}
-	switch {
-	case f.over:
+	if f.over {
 		return f.conclude(ctx, state)
-	case state.NodeID == "" && f.Pending != nil:
-		return f.Pending()
-	default:
-		return nil
 	}
+	if state.NodeID == "" && f.pinned != nil {
+		_, err = f.find(ctx, *f.pinned, rosterAge)
+	}
+	if err == nil && state.NodeID == "" && f.Pending != nil {
+		err = f.Pending()
+	}
+	return err
 }
 
-// locate finds the job's node among the living.
-func (f *following) locate(ctx context.Context, id string) error {
-	roster, err := f.Nodes(ctx, rosterAge)
-	if _, known := roster.Find(id); err == nil && (!known || f.over && f.frames.next > 0) {
-		roster, err = f.Nodes(ctx, 0)
+// find looks for a node among the living, and asks again before it gives it up.
+func (f *following) find(ctx context.Context, wanted Node, maxAge time.Duration) (Node, error) {
+	for _, age := range []time.Duration{maxAge, 0} {
+		roster, err := f.Nodes(ctx, age)
+		if node, alive := roster.Find(wanted.ID); alive || err != nil {
+			return node, err
+		}
 	}
-	node, alive := roster.Find(id)
-	switch {
-	case err != nil:
-		return err
-	case !alive:
-		f.over = true
-		return fmt.Errorf("node %s was lost while it ran the job", cmp.Or(f.node.Name, plain(id)))
-	case f.node.ID == "":
+	f.over = true
+	return Node{}, Lost(wanted)
+}
+
+// locate follows the job's node.
+func (f *following) locate(ctx context.Context, id string) error {
+	node, err := f.find(ctx, Node{ID: id, Name: f.node.Name}, rosterAge)
+	if err == nil && f.node.ID == "" {
 		if f.node = node; f.Placed != nil {
 			f.Placed(node)
 		}
 	}
-	return nil
+	return err
 }
 
 // conclude reads what is left of a job that Ray says is over.
@@ -165,10 +170,13 @@ func (f *following) conclude(ctx context.Context, state jobState) error {
 		f.window = wholeLog
 		err = f.catchUp(ctx)
 	}
-	firstLine, _, _ := strings.Cut(state.Message, "\n")
-	switch {
-	case f.frames.done:
+	if f.frames.done {
 		return nil
+	}
+	firstLine, _, _ := strings.Cut(state.Message, "\n")
+	switch _, lost := f.find(ctx, f.node, 0); {
+	case lost != nil:
+		return lost
 	case err != nil && !errors.As(err, &refusal{}):
 		return err
 	case err != nil:

@@ -28,6 +28,11 @@ type Node struct {
 // Count is how many of a resource the node declares.
 func (n Node) Count(resource string) int { return int(n.Resources[resource]) }
 
+// Lost is the error of a node that is no longer alive.
+func Lost(node Node) error {
+	return fmt.Errorf("node %s was lost; see ray status, and the system log there", cmp.Or(node.Name, plain(node.ID)))
+}
+
 // Roster is a cluster's nodes, in the order of their addresses.
 type Roster struct {
 	Alive []Node

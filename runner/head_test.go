@@ -1,0 +1,153 @@
+package runner_test
+
+import (
+	"context"
+	"net"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/npusmoke/npusmoke/reports"
+	"github.com/npusmoke/npusmoke/runner"
+	"github.com/npusmoke/npusmoke/runner/internal/ray/raytest"
+	"github.com/npusmoke/npusmoke/suites"
+)
+
+// daemon imitates `ray start --block`. A stand-in serves its dashboard.
+const daemon = `#!/bin/bash
+echo $$ >ray.pid
+setsid sleep 987 & echo $! >orphan.pid
+echo "$* | $ASCEND_RT_VISIBLE_DEVICES $SOURCED $OWN $GLOO_SOCKET_IFNAME" >started
+until test -e crash; do sleep .02; done
+echo "RuntimeError: raylet died"; exit 1
+`
+
+// headOptions makes this host the head, on ports that were free just now.
+func headOptions(catalog *suites.Catalog, nodes int) (runner.Options, error) {
+	var free [2]*net.TCPAddr
+	for index := range free {
+		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		if err != nil {
+			return runner.Options{}, err
+		}
+		defer listener.Close()
+		free[index] = listener.Addr().(*net.TCPAddr)
+	}
+	return runner.Options{Catalog: catalog, NumNPUs: 2, Cluster: runner.Cluster{
+		Nodes: nodes, MasterAddr: "127.0.0.1", MasterPort: free[0].Port, Dashboard: free[1].String(), Interface: "lo",
+	}}, nil
+}
+
+var _ = Describe("the head of a cluster", func() {
+	var b box
+	two := []raytest.Node{{IP: "127.0.0.1", NPUs: 2}, {IP: "10.0.0.2", NPUs: 2}}
+	BeforeEach(func() {
+		b = newBox()
+		b.write("bin/ray", daemon)
+		GinkgoT().Setenv("RAY_TMPDIR", b.path("tmp"))
+	})
+	asHead := func(catalog *suites.Catalog) runner.Options {
+		options, err := headOptions(catalog, 2)
+		Expect(err).NotTo(HaveOccurred())
+		return options
+	}
+	form := func(options runner.Options, nodes []raytest.Node) (chan *reports.Result, *raytest.Cluster) {
+		done := b.start(options)
+		b.await("started")
+		return done, b.cluster(raytest.Options{Address: options.Cluster.Dashboard, Nodes: nodes})
+	}
+
+	It("gives Ray its leased devices and the suites' variables, keeps it between suites, and ends it", func() {
+		b.ascend(4)
+		b.write("npu/0/health", "Alarm")
+		b.write("env.sh", "export SOURCED=sourced")
+		options := asHead(b.catalog("source = ['env.sh']\nenv = {OWN = 'own', GLOO_SOCKET_IFNAME = 'eth9'}",
+			suite("echo $RAY_ADDRESS $NNODES $NUM_NPUS $HCCL_SOCKET_IFNAME $TP_SOCKET_IFNAME; test $(ulimit -Sn) -ge $(($(ulimit -Hn) < 32768 ? $(ulimit -Hn) : 32768))"),
+			suite("kill -0 $(cat ray.pid orphan.pid) && echo $ASCEND_RT_VISIBLE_DEVICES >>seen; exit 9", "devices = 1", "retries = 2"),
+		))
+		done, _ := form(options, two)
+		result := <-done
+		Expect(result).To(endWith(1, passed, failed))
+		Expect(b.read("started")).To(MatchRegexp(`^start --block .*--resources={"NPU": 2} --head .*--dashboard-host=127.0.0.1 .*\| 1,2 sourced own lo\n`))
+		Expect(fileOf(result, "test_0.log")).To(MatchRegexp(`^127.0.0.1:\d+ 2 2 lo lo\n`))
+		Expect(b.read("seen")).To(MatchRegexp(`^([12]\n){3}$`), "a retry keeps to Ray's devices")
+		b.awaitEnd("ray.pid")
+		b.awaitEnd("orphan.pid")
+		Expect(os.ReadDir(b.path("tmp"))).To(BeEmpty())
+	})
+
+	It("says who joined with how many devices when the time is up", func() {
+		options := asHead(b.catalog("", suite("echo >ran")))
+		options.Cluster.JoinTimeout = 4 * time.Second
+		done, _ := form(options, []raytest.Node{two[0], {IP: "10.0.0.2", NPUs: 1}, {IP: "10.0.0.3", NPUs: 2, Dead: true}})
+		result := <-done
+		Expect(result).To(endWith(3, blocked))
+		Expect(result.Suites[0].Reason).To(ContainSubstring("1 of 2 nodes joined with 2 devices (127.0.0.1); too few on 10.0.0.2 with 1 device; joined and died: 10.0.0.3"))
+		Expect(b.read("ran")).To(BeEmpty())
+		b.awaitEnd("ray.pid")
+	})
+
+	It("blames the lost node for a suite that ends before Ray has noticed", func() {
+		done, cluster := form(asHead(b.catalog("", suite("echo $$ >pid; "+hold), suite("true"))), two)
+		b.await("up")
+		cluster.Silence("10.0.0.2")
+		b.write("go", "")
+		b.awaitEnd("pid")
+		cluster.Lose("10.0.0.2")
+		result := <-done
+		Expect(result).To(endWith(1, failed, blocked))
+		Expect(result.Suites[0]).To(And(HaveField("Reason", ContainSubstring("lost node 10.0.0.2")), HaveField("Blame.On", "environment")))
+	})
+
+	It("stops a suite when its own Ray dies", func() {
+		done, _ := form(asHead(b.catalog("", suite("touch crash; sleep 99"))), two)
+		result := <-done
+		Expect(result).To(endWith(1, failed))
+		Expect(result.Suites[0].Reason).To(MatchRegexp("Ray died on node 127.0.0.1.*raylet died.*ray.log"))
+	})
+
+	It("does not wait for a Ray that cannot start", func() {
+		b.write("crash", "")
+		Expect(b.run(asHead(b.catalog("", suite("true"))))).To(endWith(3, blocked))
+	})
+
+	It("does not take another cluster for its own", func() {
+		options := asHead(b.catalog("", suite("true")))
+		b.cluster(raytest.Options{Address: options.Cluster.Dashboard, Nodes: two})
+		Expect(b.run(options).Suites[0].Reason).To(ContainSubstring("address already in use"))
+		Expect(b.read("started")).To(BeEmpty())
+	})
+})
+
+// BenchmarkForming is a whole run with one empty suite, around a Ray that takes no time to start.
+func BenchmarkForming(b *testing.B) {
+	dir := b.TempDir()
+	b.Setenv("NPUSMOKE_STATE_DIR", b.TempDir())
+	b.Setenv("PATH", dir+":"+os.Getenv("PATH"))
+	if err := os.WriteFile(filepath.Join(dir, "ray"), []byte(daemon), 0o777); err != nil {
+		b.Fatal(err)
+	}
+	catalog := &suites.Catalog{Backend: "cpu", Dir: dir, Suites: []suites.Suite{{Name: "true", Script: "true", Dir: dir}}}
+	for b.Loop() {
+		options, _ := headOptions(catalog, 1)
+		options.LogDir = filepath.Join(b.TempDir(), "run")
+		options.Console, _ = os.OpenFile(os.DevNull, os.O_WRONLY, 0)
+		codes := make(chan int)
+		go func() {
+			code, _ := runner.Run(context.Background(), options)
+			codes <- code
+		}()
+		for os.Remove(filepath.Join(dir, "started")) != nil {
+			time.Sleep(time.Millisecond)
+		}
+		cluster, err := raytest.Start(raytest.Options{Address: options.Cluster.Dashboard, Nodes: []raytest.Node{{IP: "127.0.0.1", NPUs: 2}}})
+		if err != nil || <-codes != reports.ExitPassed {
+			b.Fatal("the run failed", err)
+		}
+		cluster.Close()
+	}
+}

@@ -1,0 +1,223 @@
+package runner_test
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/npusmoke/npusmoke/reports"
+	"github.com/npusmoke/npusmoke/runner"
+	"github.com/npusmoke/npusmoke/runner/internal/ray/raytest"
+	"github.com/npusmoke/npusmoke/suites"
+)
+
+// cluster starts a stand-in, by default with a head that has no device and a node that has four.
+func (b box) cluster(options raytest.Options) *raytest.Cluster {
+	if options.Dir = GinkgoT().TempDir(); options.Nodes == nil {
+		options.Nodes = []raytest.Node{{IP: "10.0.0.1", Env: []string{"PLACE=head"}}, {IP: "10.0.0.2", NPUs: 4, Env: []string{"PLACE=node"}}}
+	}
+	cluster, err := raytest.Start(options)
+	Expect(err).NotTo(HaveOccurred())
+	DeferCleanup(cluster.Close)
+	return cluster
+}
+
+// on names this binary as the nodes' own, which saves an upload.
+func on(cluster *raytest.Cluster, catalog *suites.Catalog) runner.Options {
+	self, err := os.Executable()
+	Expect(err).NotTo(HaveOccurred())
+	return runner.Options{Catalog: catalog, Wait: time.Minute, Cluster: runner.Cluster{URL: cluster.URL, NodeBinary: self}}
+}
+
+func fileOf(result *reports.Result, name string) string {
+	content, _ := os.ReadFile(filepath.Join(result.Folder, name))
+	return string(content)
+}
+
+func (b box) await(name string) {
+	GinkgoHelper()
+	Eventually(b.read).WithArguments(name).ShouldNot(BeEmpty())
+}
+
+// awaitEnd waits for the process whose id is in the file.
+func (b box) awaitEnd(name string) {
+	GinkgoHelper()
+	pid, err := strconv.Atoi(strings.TrimSpace(b.read(name)))
+	Expect(err).NotTo(HaveOccurred())
+	Eventually(fmt.Sprint("/proc/", pid)).ShouldNot(BeADirectory())
+}
+
+var _ = Describe("suites as Ray jobs", func() {
+	var b box
+	BeforeEach(func() { b = newBox() })
+
+	It("judges them as on one host, with one upload, and brings back logs and artifacts", func() {
+		cluster := b.cluster(raytest.Options{})
+		b.write("env.sh", "export SOURCED=$PLACE")
+		options := on(cluster, b.catalog("source = ['env.sh']\n[env]\nHF_TOKEN = 'hunter2-$HOME'",
+			suite(`setsid sleep 987 & printf '\xff\0\r'; echo $NUM_NPUS $SOURCED $ASCEND_RT_VISIBLE_DEVICES $HF_TOKEN; exit 134`, "devices = 2", "markers = ['2 node']"),
+			suite(": finished; exit 134", "devices = 1", "markers = ['finished']"),
+			suite("echo $NUM_NPUS $SOURCED; env | grep -c NPUSMOKE_ORDER; cd $NPUSMOKE_ARTIFACTS; mkdir d; echo kept >d/f; ln -s /etc link"),
+			suite("echo loss:nan; sleep 99", "devices = 0", "timeout = '300ms'", "[[suite.metric]]\nname = 'loss'"),
+			suite("true", "devices = 5"),
+			suite("true", "devices = 1", "needs = {files = ['absent']}"),
+		))
+		options.Jobs, options.NumNPUs, options.Cluster.NodeBinary = 6, 16, ""
+		result := b.run(options)
+
+		Expect(result).To(endWith(1, reports.Tolerated, failed, passed, reports.TimedOut, blocked, blocked))
+		Expect(fileOf(result, "test_0.log")).To(MatchRegexp(`^.\x00\r2 node (0,1|1,2|2,3|[01],[23]) hunter2-\$HOME\n$`))
+		Expect(result.Suites[0].Strays).To(ConsistOf(HaveField("Command", "sleep 987")))
+		Expect(result.Suites[0].Details[0].Node).To(Equal("10.0.0.2"))
+		Expect(fileOf(result, "test_2.log") + fileOf(result, "test_2/d/f")).To(Equal("16 head\n0\nkept\n"))
+		Expect(result.Suites[2].Details[0].Notes).To(ConsistOf(HaveSuffix("dropped: link")))
+		Expect(result.Suites[3].Details[0].Tree).NotTo(BeEmpty())
+		Expect(result.Suites[4].Reason).To(ContainSubstring("the largest declares 4 NPU"))
+		Expect(result.Suites[5].Reason).To(HavePrefix("on node 10.0.0.2: needs"))
+		Expect(cluster.Uploads.Load()).To(BeEquivalentTo(1))
+		Expect(cluster.Jobs()).To(HaveLen(5))
+		Expect(fmt.Sprint(cluster.Jobs()) + fileOf(result, "events.jsonl")).NotTo(ContainSubstring("hunter2"))
+	})
+
+	It("runs a suite once, and keeps every byte, when connections drop", func() {
+		var requests, submissions atomic.Int64
+		cluster := b.cluster(raytest.Options{Drop: func(r *http.Request) bool {
+			return r.Method == http.MethodPost && submissions.Add(1) == 1 || requests.Add(1)%3 == 0
+		}})
+		result := b.run(on(cluster, b.catalog("", suite("echo once >>ran; head -c 3000000 /dev/urandom | tee sent"))))
+		Expect(result).To(endWith(0, passed))
+		Expect(submissions.Load()).To(BeNumerically(">", 1))
+		Expect(b.read("ran")).To(Equal("once\n"))
+		Expect(fileOf(result, "test_0.log") == b.read("sent")).To(BeTrue())
+	})
+
+	DescribeTable("grows the log while the suite runs", func(noTail bool, transfers OmegaMatcher) {
+		cluster := b.cluster(raytest.Options{NoTail: noTail})
+		const size = 4_000_000
+		done := b.start(on(cluster, b.catalog("", suite(fmt.Sprintf("head -c %d /dev/urandom; %s; for i in 1 2 3 4; do echo; sleep .3; done", size, hold)))))
+		Eventually(func() int {
+			logs, _ := filepath.Glob(b.path("runs/*/test_0.log"))
+			content, _ := os.ReadFile(strings.Join(logs, ""))
+			return len(content)
+		}).Should(Equal(size))
+		b.write("go", "")
+		Expect(<-done).To(endWith(0, passed))
+		Expect(float64(cluster.LogBytes.Load()) / (size * 4 / 3)).To(transfers)
+	},
+		Entry("without fetching it again and again", false, BeNumerically("<", 3)),
+		Entry("also where Ray serves only whole logs", true, BeNumerically(">", 2)),
+	)
+
+	It("holds back a job that would only wait for the run's own", func() {
+		cluster := b.cluster(raytest.Options{})
+		options := on(cluster, b.catalog("", suite(hold, "devices = 3"), suite(hold, "devices = 3")))
+		options.Jobs = 2
+		done := b.start(options)
+		b.await("up")
+		Expect(cluster.Jobs()).To(HaveLen(1))
+		b.write("go", "")
+		Expect(<-done).To(endWith(0, passed, passed))
+	})
+
+	It("blocks a job that is pending too long, which then never runs", func() {
+		cluster := b.cluster(raytest.Options{})
+		cluster.Fill(true)
+		options := on(cluster, b.catalog("", suite("echo >ran", "devices = 1")))
+		options.Wait = 0
+		defer func(usual time.Duration) { *runner.LeastPending = usual }(*runner.LeastPending)
+		*runner.LeastPending = 0
+		result := b.run(options)
+		Expect(result).To(endWith(3, blocked))
+		Expect(result.Suites[0].Reason).To(ContainSubstring("--wait"))
+		cluster.Fill(false)
+		Eventually(cluster.Jobs).Should(ConsistOf(HaveField("Status", "STOPPED")))
+		Expect(b.read("ran")).To(BeEmpty())
+	})
+
+	It("stops running and pending jobs at a signal, and keeps their last words", func() {
+		cluster, signals := b.cluster(raytest.Options{}), make(chan os.Signal, 1)
+		brief := suite("until test -e full; do sleep .02; done", "devices = 0")
+		options := on(cluster, b.catalog("", suite("trap 'echo bye; exit 0' TERM; "+hold, "devices = 0", "estimate = '1h'"), brief, brief))
+		options.Signals, options.Jobs = signals, 2
+		done := b.start(options)
+		b.await("up")
+		Eventually(cluster.Jobs).Should(HaveLen(2))
+		cluster.Fill(true)
+		b.write("full", "")
+		Eventually(cluster.Jobs).Should(HaveLen(3))
+		signals <- syscall.SIGTERM
+		result := <-done
+		Expect(result).To(Or(endWith(143, canceled, passed, canceled), endWith(143, canceled, canceled, passed)))
+		Expect(fileOf(result, "test_0.log")).To(HaveSuffix("bye\n"))
+		Expect(cluster.Jobs()).To(ContainElement(And(HaveField("Status", "PENDING"), HaveField("Stopped", true))))
+	})
+
+	It("blocks a suite whose node is lost, and names the node", func() {
+		cluster := b.cluster(raytest.Options{})
+		done := b.start(on(cluster, b.catalog("", suite("echo $$ >pid; "+hold, "devices = 1"))))
+		b.await("up")
+		cluster.Lose("10.0.0.2")
+		result := <-done
+		Expect(result).To(endWith(3, blocked))
+		Expect(result.Suites[0].Reason).To(ContainSubstring("node 10.0.0.2 was lost"))
+		b.awaitEnd("pid")
+	})
+
+	It("says what to do where the nodes cannot run the binary", func() {
+		options := on(b.cluster(raytest.Options{}), b.catalog("", suite("true")))
+		options.Cluster.NodeBinary = "/no/such binary"
+		result := b.run(options)
+		Expect(result).To(endWith(3, blocked))
+		Expect(result.Suites[0].Reason).To(MatchRegexp("such binary.*--node-binary"))
+	})
+
+	It("sends Ray's token, and says so if it is refused", func() {
+		options := on(b.cluster(raytest.Options{Token: "sesame"}), b.catalog("", suite("true")))
+		Expect(b.run(options).Suites[0].Reason).To(ContainSubstring("RAY_AUTH_TOKEN_PATH"))
+		GinkgoT().Setenv("RAY_AUTH_MODE", "token")
+		GinkgoT().Setenv("RAY_AUTH_TOKEN_PATH", b.path("token"))
+		_, err := runner.Run(context.Background(), options)
+		Expect(err).To(MatchError(ContainSubstring("there is none")))
+		b.write("token", "wrong")
+		Expect(b.run(options).Suites[0].Reason).To(ContainSubstring("HTTP 403"))
+		b.write("token", "sesame\n")
+		Expect(b.run(options)).To(endWith(0, passed))
+	})
+
+	It("blocks every suite where the dashboard cannot be reached", func() {
+		cluster := b.cluster(raytest.Options{Drop: func(*http.Request) bool { return true }})
+		result := b.run(on(cluster, b.catalog("", suite("true"), suite("true"))))
+		Expect(result).To(endWith(3, blocked, blocked))
+		Expect(result.Suites[1].Reason).To(HavePrefix("cannot reach Ray at " + cluster.URL))
+	})
+
+	It("does not pass on a cluster that has lost its accelerators", func() {
+		b.ascend(1)
+		result := b.run(on(b.cluster(raytest.Options{Nodes: []raytest.Node{{IP: "10.0.0.1"}}}), b.catalog("", suite("true"))))
+		Expect(result).To(endWith(3, blocked))
+		Expect(result.Suites[0].Reason).To(ContainSubstring("declares any NPU"))
+	})
+
+	It("gets past dead nodes in a list that is cut short, and never trusts a part of the living", func() {
+		nodes := []raytest.Node{{IP: "10.0.0.1", Dead: true}, {IP: "10.0.0.2", NPUs: 1}, {IP: "10.0.0.3", NPUs: 2}}
+		plan := func(listed int) string {
+			var out bytes.Buffer
+			options := on(b.cluster(raytest.Options{Nodes: nodes, MostListed: listed}), b.catalog("", suite("true", "devices = 3")))
+			Expect(runner.DryRun(context.Background(), options, &out)).To(BeZero())
+			return out.String()
+		}
+		Expect(plan(2)).To(MatchRegexp(`(?s)2 nodes with 3 NPU.*3 on one node \(too many`))
+		Expect(plan(1)).To(ContainSubstring("cut short"))
+	})
+})
