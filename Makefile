@@ -1,10 +1,14 @@
-.PHONY: build test lint api dist bench
+.PHONY: build example test lint api dist bench
 
 # Runs a command with pinned tools on PATH, and installs them into the user's cache on first use.
 WITH := scripts/with-tools.sh
 
 build:
 	CGO_ENABLED=0 go build -o npusmoke ./cmd/npusmoke
+
+# Real pytest aborts after passing, and real torchrun leaves a worker behind.
+example:
+	$(WITH) python -- go run ./cmd/npusmoke run -q -c examples/teardown/npusmoke.toml
 
 # Every test, with the race detector. A missing tool is a failure here, not a skip.
 test:

@@ -6,13 +6,20 @@ import torch
 import torch.distributed as dist
 
 
+def read_batch(step: int) -> torch.Tensor:
+    if step == 12 and dist.get_rank() == 1:
+        with open("data/shard-0012.txt") as shard:
+            return torch.tensor([float(word) for word in shard]).view(-1, 8)
+    return torch.randn(64, 8)
+
+
 def main() -> None:
     dist.init_process_group("gloo")
     torch.manual_seed(0)
     model = torch.nn.parallel.DistributedDataParallel(torch.nn.Linear(8, 1))
     optimizer = torch.optim.SGD(model.parameters(), lr=0.1)
     for step in range(1, int(os.environ.get("STEPS", "20")) + 1):
-        batch = torch.load("data/shard-0012.pt") if step == 12 and dist.get_rank() == 1 else torch.randn(64, 8)
+        batch = read_batch(step)
         loss = (model(batch) - batch.sum(1, keepdim=True)).square().mean()
         optimizer.zero_grad()
         loss.backward()
