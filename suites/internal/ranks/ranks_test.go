@@ -68,6 +68,17 @@ dist.init_process_group = record`}.Run()
 		Entry("on NVIDIA", "nvidia", "os.environ['CUDA_VISIBLE_DEVICES'] = ''", "sees 0 cuda devices.*CUDA build"),
 	)
 
+	It("starts on a PyTorch whose default store refuses an open socket", func() {
+		Expect(spectest.Suite{Name: "collective", Devices: []int{0}, Inject: `
+import torch.distributed as dist
+sound = dist.TCPStore
+def store(*args, use_libuv=True, **options):
+    if use_libuv and options["master_listen_fd"] is not None:
+        raise NotImplementedError("libuv takes no listen fd")
+    return sound(*args, use_libuv=use_libuv, **options)
+dist.TCPStore = store`}.Run()).To(spectest.Pass())
+	})
+
 	It("is blocked without a device", func() {
 		Expect(spectest.Suite{Name: "collective", Devices: []int{}}.Run()).To(spectest.BeBlockedBy("needs a device"))
 	})

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import importlib
 import os
 import platform
@@ -78,6 +79,7 @@ def _api() -> Any:
     return getattr(torch, kind())
 
 
+@functools.cache  # on an NPU it goes to the kernel compiler, and the decoder binds for every token
 def _keep_float32_exact() -> None:
     # TF32 and HF32 keep 10 bits of a float32 product, which would read as a wrong result.
     if kind() == "cuda":

@@ -82,6 +82,7 @@ class Rank:
             is_master=self.rank == 0,
             wait_for_workers=False,
             master_listen_fd=self._listener.detach() if self.rank == 0 else None,
+            use_libuv=False,  # the default store of older releases, such as 2.5, refuses an open socket
         )
         reach("waiting for the process group")
         dist.init_process_group(backend, store=self._store, rank=self.rank, world_size=self.world, **extra)
