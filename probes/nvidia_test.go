@@ -54,6 +54,7 @@ var _ = Describe("An NVIDIA host", func() {
 		},
 		Entry(nil, "remapped_rows.failure=Yes", "Critical", "remapped"),
 		Entry(nil, "gpu_recovery_action=Reboot", "Alarm", "Reboot"),
+		Entry(nil, "temperature.gpu=[GPU requires reset]", "Alarm", "Reset"),
 		Entry(nil, "ecc.errors.uncorrected.volatile.total=2", "Alarm", "ECC"),
 		Entry(nil, "ecc.errors.uncorrected.volatile.total=[N/A]", "OK", ""),
 		Entry(nil, "remapped_rows.pending=1", "Warning", ""),

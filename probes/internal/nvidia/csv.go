@@ -1,6 +1,7 @@
 package nvidia
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,6 +18,9 @@ const (
 	remapPending   = "remapped_rows.pending"
 	remapFailure   = "remapped_rows.failure"
 	recoveryAction = "gpu_recovery_action"
+
+	// needsReset is printed in place of some values, also by drivers that lack recoveryAction.
+	needsReset = "[GPU requires reset]"
 
 	// idleMB leaves room for drivers that count their own reserve as used.
 	idleMB = 1024
@@ -42,6 +46,9 @@ func parseGPUs(text string, fields []string) []gpu {
 		row := gpu{}
 		for i, value := range values {
 			row[fields[i]] = value
+		}
+		if strings.Contains(line, needsReset) {
+			row[recoveryAction] = cmp.Or(row.recovery(), "Reset")
 		}
 		if index, known := row.number("index"); known && byIndex[index] == nil {
 			byIndex[index], indexes = row, append(indexes, index)
@@ -134,11 +141,19 @@ func (g gpu) key() string {
 	return "nvidia-" + uuid
 }
 
+// recovery is what the driver asks for, if anything.
+func (g gpu) recovery() string {
+	if g[recoveryAction] == "None" {
+		return ""
+	}
+	return g[recoveryAction]
+}
+
 func (g gpu) health() (health, ailment string) {
-	switch action := g[recoveryAction]; {
+	switch action := g.recovery(); {
 	case g.flag(remapFailure):
 		return accel.HealthCritical, "a memory row could not be remapped"
-	case action != "" && action != "None":
+	case action != "":
 		return accel.HealthAlarm, "the driver asks for: " + action
 	case g.flag(uncorrected):
 		return accel.HealthAlarm, "uncorrectable ECC errors since the driver was loaded"
@@ -158,7 +173,7 @@ func (g gpu) faults() accel.Faults {
 	if g.flag(remapFailure) {
 		found.Codes = append(found.Codes, remapFailure)
 	}
-	if action := g[recoveryAction]; action != "" && action != "None" {
+	if action := g.recovery(); action != "" {
 		found.Codes = append(found.Codes, recoveryAction+"="+action)
 	}
 	return found
