@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -61,7 +62,7 @@ func (j *job) checkInput() {
 	spec.Measured("%d rows from %s", len(rows), origin)
 }
 
-// withinBudget ends while there is still some of the budget left.
+// withinBudget ends when this much of the budget is left.
 func (j *job) withinBudget(ctx context.Context, left time.Duration) (context.Context, context.CancelFunc) {
 	cause := fmt.Errorf("the budget of %s ran out; raise budget or IOL_BUDGET_S if the engine is only slow", j.budget)
 	return context.WithDeadlineCause(ctx, j.deadline.Add(-left), cause)
@@ -133,17 +134,23 @@ func (j *job) matches(r *row) bool {
 
 // checkRepeats compares like with like. A real engine rounds differently in another
 // batch, and on a hit in its prefix cache, so the answers on file are no reference.
+// Its requests go one by one, and must not fail a slow engine that answered in time.
 func (j *job) checkRepeats(ctx SpecContext) {
-	finishing, cancel := j.withinBudget(ctx, 0)
+	perRow := 3 * slices.Max(j.latencies)
+	finishing, cancel := j.withinBudget(ctx, -2*perRow)
 	defer cancel()
 	ask := func(r *row, maxTokens int) string {
 		completion, err := j.engine.Complete(finishing, []string{r.prompt}, maxTokens)
 		spec.Must(err)
 		return completion.Texts[0]
 	}
-	const rows, tokens = 3, 64 // few enough for the end of the budget
-	sample, length := j.rows[:min(rows, len(j.rows))], min(tokens, j.with.MaxTokens)
-	for _, r := range sample {
+	const rows, tokens = 3, 64
+	asked, length := 0, min(tokens, j.with.MaxTokens)
+	for _, r := range j.rows[:min(rows, len(j.rows))] {
+		if asked > 0 && time.Until(j.deadline) < perRow {
+			break
+		}
+		asked++
 		ask(r, 1) // into the prefix cache
 		first, second := ask(r, length), ask(r, length)
 		Expect(second).To(Equal(first), "%s, asked alone twice, gave %.100q and then %.100q", r, first, second)
@@ -151,5 +158,5 @@ func (j *job) checkRepeats(ctx SpecContext) {
 			spec.Note("%s has another answer alone than among other requests; rounding that varies with the batch can do that", r)
 		}
 	}
-	spec.Measured("%d rows, each asked alone twice", len(sample))
+	spec.Measured("%d rows, each asked alone twice", asked)
 }

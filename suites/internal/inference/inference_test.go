@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -113,6 +114,18 @@ var _ = Describe("answers", func() {
 		Expect(tooMany.Load()).To(BeZero())
 	})
 
+	It("that came in time are not failed for the time that repeating them takes", func() {
+		_, server := enginetest.Listen("")
+		slow := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.Method == http.MethodPost {
+				time.Sleep(600 * time.Millisecond)
+			}
+			server.ServeHTTP(w, r)
+		}))
+		DeferCleanup(slow.Close)
+		Expect(spectest.Suite{Name: "inference", With: with{"url": slow.URL, "input": numbered(8), "budget": "4s"}}.Run()).To(spectest.Pass())
+	})
+
 	It("may vary with the batch, with a note", func() {
 		ran := run("varies-with-batch", with{"input": numbered(1)})
 		Expect(ran).To(spectest.Pass())
@@ -127,6 +140,11 @@ var _ = Describe("answers", func() {
 		Expect(run("random", with{})).To(spectest.FailWith(`repeating greedy text: id "001" \(line 2\), asked alone twice`))
 	})
 
+	It("are not held to one of two expected columns", func() {
+		ran := run("", with{"input": file("id,prompt,expected,Expected\n1,a,b,a\n")})
+		Expect(ran).To(spectest.FailWith(`in.csv:1: columns 3 and 4 are both named "expected"`))
+	})
+
 	It("must not be blank", func() {
 		ran := run("", with{"input": file("id,prompt\na,hello\nb,say nothing\n")})
 		Expect(ran).To(spectest.FailWith(`1 of 2 answers are empty, the first for id "b" \(line 3\)`))
@@ -134,7 +152,7 @@ var _ = Describe("answers", func() {
 
 	DescribeTable("are held to the expected column",
 		func(settings with, accuracy float64, outcome OmegaMatcher) {
-			settings["input"] = file("id,prompt,expected\n1, cat,cat\n2,free,\n3,hot dog,dog\n")
+			settings["input"] = file("id,prompt,expected\n1, cat,cat\n2,free\n3,hot dog,dog\n")
 			ran := run("", settings)
 			Expect(ran).To(outcome)
 			Expect(ran.Metrics).To(HaveKeyWithValue("inference/accuracy", accuracy))

@@ -44,7 +44,7 @@ func readRows(with *settings.Inference) (rows []*row, origin string, err error) 
 		return nil, "", fmt.Errorf("%s has a header and no rows; add at least one question", origin)
 	}
 	rows, err = questions(table)
-	return rows, origin, err
+	return rows, origin, cmp.Or(table.CheckRepeats("expected"), err)
 }
 
 func questions(table *sheet.Table) ([]*row, error) {

@@ -21,6 +21,7 @@ type header struct {
 	padded       bool           // a space follows its delimiters, as in "id, prompt"
 	names        []string       // as written, less the empty ones at the end
 	columns      map[string]int // by columnKey
+	needed       int            // the cells up to the last one of the layout
 }
 
 // columnKey makes "CPU milli", " cpu_milli" and "cpuMilli" the same name.
@@ -55,7 +56,8 @@ func (t *Table) findHeader(text string, layouts [][]string) error {
 				missing := len(head.missing(layout))
 				if missing == 0 {
 					t.head = head
-					return t.checkRepeats(slices.Concat(layouts...))
+					t.head.needed = head.span(layout)
+					return t.CheckRepeats(slices.Concat(layouts...)...)
 				}
 				if found := len(layout) - missing; found > most && len(head.names) > 0 {
 					nearest, most = head, found
@@ -107,7 +109,15 @@ func (h header) missing(layout []string) []string {
 	})
 }
 
-func (t *Table) checkRepeats(wanted []string) error {
+func (h header) span(layout []string) (cells int) {
+	for _, column := range layout {
+		cells = max(cells, h.columns[columnKey(column)]+1)
+	}
+	return cells
+}
+
+// CheckRepeats refuses a header that has one of these columns twice. Read has done so for those of the layouts.
+func (t *Table) CheckRepeats(wanted ...string) error {
 	for _, column := range wanted {
 		key := columnKey(column)
 		first := slices.IndexFunc(t.head.names, func(name string) bool { return columnKey(name) == key })

@@ -25,7 +25,7 @@ type Table struct {
 	head header
 }
 
-// Row is one record that is not blank. It has a cell for every column.
+// Row is one record that is not blank. It has a cell for every column of the layout.
 type Row struct {
 	Line  int // where it starts, from 1
 	cells []string
@@ -73,7 +73,7 @@ func (r Row) Get(column string) string { return strings.TrimSpace(r.Raw(column))
 
 // Raw returns a cell as written, with "\n" for its line ends.
 func (r Row) Raw(column string) string {
-	if index, found := r.table.head.columns[columnKey(column)]; found {
+	if index, found := r.table.head.columns[columnKey(column)]; found && index < len(r.cells) {
 		return r.cells[index]
 	}
 	return ""

@@ -54,6 +54,7 @@ var _ = DescribeTable("a file that can be read",
 	Entry("spaces after commas", "id, prompt\n1, \"a, b\"\n", "2 1 a, b"),
 	Entry("quoted line breaks", "id,prompt\n1,\"a\r\n\r\nb\"\n2,\"\"\"c\"\"\"\n", "2 1 a\n\nb", `5 2 "c"`),
 	Entry("quotes typed inside a cell", "id,prompt\n\n1,say \"hi\"\n2,5\" disk", `3 1 say "hi"`, `4 2 5" disk`),
+	Entry("optional cells left off", "id,context,query,prompt,expected\n1,,,a\n", "2 1 a"),
 	Entry("two files joined", "id,prompt\n1,a\nid,prompt\n2,b\n", "2 1 a", "4 2 b"),
 )
 
@@ -71,6 +72,7 @@ var _ = DescribeTable("a file that is refused",
 	Entry(nil, "id,prompt\n1,\"a\n2,\"b\"\n", "in.csv:2: unclosed quote"),
 	Entry(nil, "id,prompt\n1\",\"a\n2,b\n", "in.csv:2: unclosed quote"),
 	Entry(nil, "id,prompt\n1,a\n2,b, c\n", "in.csv:3: 3 cells under a header of 2"),
+	Entry(nil, "id,note,prompt,expected\n1,a\n", "in.csv:2: only 2 of the header's 4 cells"),
 	Entry(nil, "id,prompt\n1,a\nb\n", "in.csv:3: only 1 of the header's 2 cells"),
 )
 
