@@ -118,6 +118,15 @@ func (d *decoder) oneOf(n *node, choices ...string) string {
 	return n.Text
 }
 
+// backend knows the devices' own names, whose nearest spelling is the backend that tests none of them.
+func (d *decoder) backend(n *node) string {
+	if vendor := map[string]string{"npu": "ascend", "gpu": "nvidia", "cuda": "nvidia"}[strings.ToLower(n.Text)]; vendor != "" {
+		d.fail(n, "unknown backend %q; did you mean %q?", n.Text, vendor)
+		return ""
+	}
+	return d.oneOf(n, "auto", "ascend", "nvidia", "cpu")
+}
+
 func (d *decoder) flag(n *node) bool {
 	return d.is(n, tomltree.Bool) && n.Text == "true"
 }

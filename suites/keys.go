@@ -16,7 +16,7 @@ const (
 // Every key of a catalog is in one of these tables. A test holds the JSON Schema and the reference to them.
 
 var catalogKeys = []key[Catalog]{
-	{"backend", func(d *decoder, n *node, c *Catalog) { c.Backend = d.oneOf(n, "auto", "ascend", "nvidia", "cpu") }},
+	{"backend", func(d *decoder, n *node, c *Catalog) { c.Backend = d.backend(n) }},
 	{"num_npus", func(d *decoder, n *node, c *Catalog) { c.NumNPUs = d.whole(n, 1, maxDevices) }},
 	{"idle_mb", func(d *decoder, n *node, c *Catalog) { c.IdleMB = d.whole(n, 1, math.MaxInt32) }},
 	{"source", func(d *decoder, n *node, c *Catalog) { c.Source = each(d, n, d.path) }},

@@ -44,12 +44,21 @@ func patternFault(pattern string) string {
 	parsed, err := syntax.Parse(pattern, syntax.Perl)
 	var invalid *syntax.Error
 	if errors.As(err, &invalid) {
-		return fmt.Sprintf(`is not a valid RE2 pattern: %s at %#.40q; put \ before a character that is meant literally`, invalid.Code, invalid.Expr)
+		return fmt.Sprintf(`is not a valid RE2 pattern: %s at %#.40q; %s`, invalid.Code, invalid.Expr, patternRemedy(invalid.Expr))
 	}
 	if matchesEmptyLine(parsed) {
 		return "matches an empty line, so it tells nothing apart; make it require some text"
 	}
 	return ""
+}
+
+func patternRemedy(fault string) string {
+	for _, perlOnly := range []string{"(?=", "(?!", "(?<=", "(?<!", `\1`} {
+		if strings.HasPrefix(fault, perlOnly) {
+			return "RE2 has no look-around or back-references, so match the surrounding text itself"
+		}
+	}
+	return `put \ before a character that is meant literally`
 }
 
 func matchesEmptyLine(re *syntax.Regexp) bool {
