@@ -36,6 +36,17 @@ var _ = Describe("the collective suite", func() {
 		Expect(ran.Notes).To(ConsistOf(ContainSubstring("no bus bandwidth")))
 	})
 
+	It("sends no bfloat16 over the gloo of an early PyTorch", func() {
+		Expect(spectest.Suite{Name: "collective", Devices: []int{0}, Inject: `
+import torch, ranks
+torch.__version__ = "2.1.2"
+sound = ranks.exchange
+def exchange(name, collective, target, *rest):
+    assert getattr(target, "dtype", None) != torch.bfloat16, "Invalid scalar type"
+    sound(name, collective, target, *rest)
+ranks.exchange = exchange`}.Run()).To(spectest.Pass())
+	})
+
 	It("names the rank on which one value arrives wrong", func() {
 		ran := spectest.Suite{Name: "collective", Devices: []int{4, 6}, Inject: `
 import torch, ranks

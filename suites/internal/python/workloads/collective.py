@@ -22,6 +22,13 @@ TIMED_REPEATS = 10
 Delivery = tuple[Tensor, Tensor, int]
 
 
+def carried_types() -> list[torch.dtype]:
+    """Lists the types to send. The gloo of early releases, such as 2.1, has no bfloat16."""
+    release = [int(number) for number in torch.__version__.split(".")[:2]]
+    early_gloo = device.kind() == "cpu" and release < [2, 5]
+    return [*([torch.float32] if early_gloo else device.float_types()), torch.int32]
+
+
 def contributions(dtype: torch.dtype, size: int, world: int) -> list[Tensor]:
     """Each rank's values: positive whole numbers whose sum is exact in any order."""
     largest_exact = int(2 / torch.finfo(dtype).eps) if dtype.is_floating_point else 2**24
@@ -40,7 +47,7 @@ class Collectives(ranks.Rank):
         }[operation]
         return [
             _compare(*delivery)
-            for dtype in [*device.float_types(), torch.int32]
+            for dtype in carried_types()
             for size in SIZES
             for delivery in run(contributions(dtype, size, self.world), dtype)
         ]
