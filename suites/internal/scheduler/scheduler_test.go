@@ -120,8 +120,8 @@ var _ = Describe("the scheduler suite", func() {
 
 	It("takes NumPy's scalars", func() {
 		interpreter := spectest.NeedProgram("python3")
-		if exec.Command(interpreter, "-c", "import numpy").Run() != nil && os.Getenv("NPUSMOKE_TEST_STRICT") == "" {
-			Skip("needs NumPy; `make test` installs it")
+		if exec.Command(interpreter, "-c", "import numpy").Run() != nil {
+			spectest.Lacks("NumPy")
 		}
 		s := policy("import numpy\n" + step(`return [{k: numpy.array([v])[0] for k, v in a.items()} for a in first_fit(o)]`))
 		s.Env = []string{"NPUSMOKE_PYTHON=" + interpreter}

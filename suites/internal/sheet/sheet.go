@@ -58,12 +58,6 @@ func Parse(path string, data []byte, layouts ...[]string) (*Table, error) {
 	return table, nil
 }
 
-// Has says whether the header has this column.
-func (t *Table) Has(column string) bool {
-	_, found := t.head.columns[columnKey(column)]
-	return found
-}
-
 func (t *Table) errorf(line int, format string, args ...any) error {
 	return fmt.Errorf("%s:%d: %w", t.path, line, fmt.Errorf(format, args...))
 }

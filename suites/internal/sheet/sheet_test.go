@@ -80,12 +80,11 @@ var _ = Describe("Read", func() {
 	var path string
 	BeforeEach(func() { path = filepath.Join(GinkgoT().TempDir(), "in.csv") })
 
-	It("tells which columns there are, and names a row in errors", func() {
+	It("finds cells by their column, and names a row in errors", func() {
 		Expect(os.WriteFile(path, []byte("\nCPU milli\n5\n"), 0o600)).To(Succeed())
 		table, err := sheet.Read(path, []string{"cpu_milli"})
 		Expect(err).NotTo(HaveOccurred())
-		Expect(table.Has("cpu_milli")).To(BeTrue())
-		Expect(table.Has("gpu")).To(BeFalse())
+		Expect(table.Rows[0].Get("cpu_milli")).To(Equal("5"))
 		Expect(table.Rows[0].Get("gpu")).To(BeEmpty())
 		Expect(table.Rows[0].Errorf("bad %d", 5)).To(MatchError(path + ":3: bad 5"))
 	})

@@ -48,7 +48,7 @@ func NeedTorch() string {
 	ginkgo.GinkgoHelper()
 	found, err := python.Torch(context.Background())
 	if err != nil {
-		lacks("a Python with PyTorch")
+		Lacks("a Python with PyTorch")
 	}
 	return found.Path
 }
@@ -58,12 +58,13 @@ func NeedProgram(name string) string {
 	ginkgo.GinkgoHelper()
 	path, err := exec.LookPath(name)
 	if err != nil {
-		lacks(name)
+		Lacks(name)
 	}
 	return path
 }
 
-func lacks(what string) {
+// Lacks is NeedTorch for anything else that was found missing.
+func Lacks(what string) {
 	ginkgo.GinkgoHelper()
 	if os.Getenv("NPUSMOKE_TEST_STRICT") != "" {
 		ginkgo.Fail("needs " + what)
