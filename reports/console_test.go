@@ -152,6 +152,7 @@ var _ = Describe("the console", func() {
 
 		It("names the nodes of a suite that runs on each", func() {
 			run := startLiveRun(out, 1, patience)
+			run.Show(Event{RunStarted: &Run{EachNode: true, Planned: []Planned{{Name: "s0", Title: "suite 0"}}}})
 			run.start(Attempt{Number: 1, Node: "a"})("from a\n")
 			run.start(Attempt{Number: 2, Node: "b"})("from b\n")
 			run.Show(Event{AttemptEnded: &Attempt{Number: 1, Node: "a", Log: "test_0a.log", Outcome: Failed, Reason: "exit 1"}})

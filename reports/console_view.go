@@ -84,8 +84,11 @@ func (v *consoleView) startAttempt(event queuedEvent) {
 		detail = devicesPhrase(attempt.Devices)
 	}
 	for _, earlier := range slices.Backward(suite.Details) {
-		if earlier.Number < attempt.Number && earlier.Node == attempt.Node {
-			word, detail = "RETRY", joinSet(", ", detail, fmt.Sprintf("attempt %d", attempt.Number), prefixSet("after ", earlier.Reason))
+		if earlier.Number < attempt.Number && (earlier.Node == attempt.Node || !v.result.EachNode) {
+			if !v.result.EachNode { // there the numbers run across the nodes
+				detail = joinSet(", ", detail, fmt.Sprintf("attempt %d", attempt.Number))
+			}
+			word, detail = "RETRY", joinSet(", ", detail, prefixSet("after ", earlier.Reason))
 			break
 		}
 	}
@@ -120,7 +123,7 @@ func (v *consoleView) endAttempt(attempt *Attempt, ended time.Time) {
 		return
 	}
 	v.dropLive(index, ended)
-	if attempt.Node != "" && len(v.live) > 0 && attempt.Outcome.Red() {
+	if v.result.EachNode && len(v.live) > 0 && attempt.Outcome.Red() {
 		// The suite's own line waits for its other nodes.
 		v.sayOfSuite(v.outcomeWord(attempt.Outcome), v.result.suite(attempt.Suite), "on "+attempt.Node+", "+attempt.Reason)
 	}

@@ -45,8 +45,11 @@ func (c *Cause) placeText() string {
 
 // addAttempts lists the attempts if there were several, and justifies each abort that was tolerated.
 func (l *factList) addAttempts(suite *Suite) {
-	several := len(suite.Details) > 1
-	if several {
+	several, justified := len(suite.Details) > 1, suite.Details
+	if suite.onSeveralNodes() {
+		l.addNodes(suite)
+		justified = suite.Details[suite.shown:][:1]
+	} else if several {
 		var lines []string
 		for _, attempt := range suite.Details {
 			lines = append(lines, fmt.Sprintf("%s %s (%s)",
@@ -54,12 +57,14 @@ func (l *factList) addAttempts(suite *Suite) {
 		}
 		l.add("attempts", "", firstLines(lines, longListing)...)
 	}
-	for _, attempt := range suite.Details {
+	for _, attempt := range justified {
 		if attempt.Outcome != Tolerated && (suite.Outcome != Tolerated || several) {
 			continue
 		}
 		text := "the exit was tolerated because the log had shown"
-		if several {
+		if suite.onSeveralNodes() {
+			text = "on " + attempt.Node + ", " + text
+		} else if several {
 			text = attempt.ordinalText() + ": " + text
 		}
 		var lines []string

@@ -30,7 +30,7 @@ func (p *page) putCard(suite *Suite, alone bool) {
 	p.put(`</dl>`)
 	p.putExcerpt(suite, attempt)
 	p.putFailedCases(attempt.Cases)
-	p.putAttempts(suite.Details)
+	p.putAttempts(suite)
 	if len(attempt.Tree) > 0 {
 		p.putLines("Running when it was stopped", unnumbered(processTree(attempt.Tree)), 0)
 	}
@@ -101,17 +101,23 @@ func (p *page) putFailedCases(cases []TestCase) {
 	p.more(left, "test")
 }
 
-func (p *page) putAttempts(attempts []Attempt) {
+func (p *page) putAttempts(suite *Suite) {
+	heading, attempts, most := "Attempts", suite.Details, 20
+	if suite.onSeveralNodes() {
+		heading, attempts, most = "Nodes", suite.worstNodesFirst(), 256
+	}
 	if len(attempts) < 2 {
 		return
 	}
-	p.put(`<h4>Attempts</h4><ol>`)
-	left := putEach(p, attempts, 20, func(attempt Attempt) {
+	p.put(`<h4>$</h4><ol>`, heading)
+	left := putEach(p, attempts, most, func(attempt Attempt) {
 		p.put(`<li>`)
 		p.badge(attempt.Outcome)
 		p.put(` `)
-		p.link(attempt.Log, attempt.Log)
-		p.put(`, $`, elapsedText(attempt.Seconds))
+		if attempt.Log != "" { // one that never got its node has none
+			p.link(attempt.Log, attempt.Log)
+			p.put(`, $`, elapsedText(attempt.Seconds))
+		}
 		p.putIf(` on $`, attempt.Node)
 		if len(attempt.Devices) > 0 {
 			p.put(`, $`, devicesPhrase(attempt.Devices))

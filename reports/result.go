@@ -139,17 +139,6 @@ func (r *Result) putAttempt(attempt Attempt) {
 	suite.show(index)
 }
 
-// countNode keeps the most attempts and time of any one node, since the nodes run side by side.
-func (s *Suite) countNode(node string) {
-	attempts, seconds := 0, 0.0
-	for index := range s.Details {
-		if s.Details[index].Node == node {
-			attempts, seconds = attempts+1, seconds+s.Details[index].Seconds
-		}
-	}
-	s.Attempts, s.Seconds = max(s.Attempts, attempts), max(s.Seconds, seconds)
-}
-
 func (s *Suite) attemptIndex(number int) int {
 	return slices.IndexFunc(s.Details, func(attempt Attempt) bool { return attempt.Number == number })
 }
