@@ -42,6 +42,7 @@ func Examine(ctx context.Context, options Options) (Examination, error) {
 		return Examination{}, err
 	}
 	if options.Cluster.URL != "" {
+		options.Wait = cmp.Or(options.Wait, time.Minute)
 		return (&run{Options: &options, id: newRunID(), request: asked}).examineNodes(ctx), nil
 	}
 	snapshot, err := examine(ctx, options.Catalog, probes.Options{
@@ -98,7 +99,7 @@ func (r *run) examineNodes(ctx context.Context) Examination {
 func (c *remote) examineNode(ctx context.Context, node ray.Node) probes.Snapshot {
 	ctx, cancel := context.WithTimeoutCause(ctx, examineTimeout, fmt.Errorf("the node gave no answer within %s", examineTimeout))
 	defer cancel()
-	given := order{Task: examineTask, Catalog: sharedPart(c.Catalog), Backend: c.backend, Count: c.request.count}
+	given := order{Task: examineTask, Catalog: sharedPart(c.Catalog), Backend: c.backend, Count: cmp.Or(c.request.count, node.Count(c.resource))}
 	if c.largest > 0 && node.Count(c.resource) == 0 { // it may well have none, nor the files to source
 		given.Backend, given.Count, given.Catalog.Source = "auto", 0, nil
 	}

@@ -116,15 +116,20 @@ func worstOf(ends []nodeEnd) *reports.SuiteEnd {
 	rising := []reports.Outcome{reports.Passed, reports.Tolerated, reports.Flaky, reports.Canceled, reports.Blocked, reports.TimedOut, reports.Failed}
 	worst := slices.MaxFunc(ends, func(a, b nodeEnd) int { return slices.Index(rising, a.Outcome) - slices.Index(rising, b.Outcome) })
 	var others []string
+	alike := len(ends) > 1
 	for _, next := range ends {
 		if next.node != worst.node && (next.Outcome == worst.Outcome || next.Outcome.Red()) {
 			others = append(others, next.node)
 		}
+		alike = alike && next.Outcome == worst.Outcome && next.Reason == worst.Reason
 	}
-	if worst.Outcome == reports.Passed {
+	switch {
+	case worst.Outcome == reports.Passed:
 		return &worst.SuiteEnd
-	}
-	if !strings.HasPrefix(worst.Reason, "node "+worst.node+" ") {
+	case alike:
+		worst.Reason = fmt.Sprintf("on all %d nodes: %s", len(ends), worst.Reason)
+		return &worst.SuiteEnd
+	case !strings.HasPrefix(worst.Reason, "node "+worst.node+" "):
 		worst.Reason = fmt.Sprintf("on node %s: %s", worst.node, worst.Reason)
 	}
 	if len(others) > 0 {

@@ -55,7 +55,7 @@ func (b box) awaitEnd(name string) {
 	GinkgoHelper()
 	pid, err := strconv.Atoi(strings.TrimSpace(b.read(name)))
 	Expect(err).NotTo(HaveOccurred())
-	Eventually(fmt.Sprint("/proc/", pid)).ShouldNot(BeADirectory())
+	Eventually(fmt.Sprint).WithArguments("/proc/", pid).ShouldNot(BeADirectory())
 }
 
 var _ = Describe("suites as Ray jobs", func() {
@@ -99,7 +99,7 @@ var _ = Describe("suites as Ray jobs", func() {
 		Expect(result).To(endWith(0, passed))
 		Expect(submissions.Load()).To(BeNumerically(">", 1))
 		Expect(b.read("ran")).To(Equal("once\n"))
-		Expect(fileOf(result, "test_0.log") == b.read("sent")).To(BeTrue())
+		Expect(fileOf(result, "test_0.log")).To(Equal(b.read("sent")))
 	})
 
 	DescribeTable("grows the log while the suite runs", func(noTail bool, transfers OmegaMatcher) {

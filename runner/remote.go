@@ -174,6 +174,8 @@ func (s *jobSite) admit(suite *suites.Suite) error {
 	switch needed := s.reserves(suite); {
 	case needed <= s.perNode():
 		return nil
+	case s.largest == 0:
+		return fmt.Errorf(`needs %s, and no node declares any; start Ray with --resources '{"NPU": N}'`, lease.Count(needed))
 	case s.node != nil:
 		return fmt.Errorf("needs %s, and the node declares %d %s", lease.Count(needed), s.perNode(), s.resource)
 	default:

@@ -26,9 +26,10 @@ func TestStories(t *testing.T) {
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			examples, err := filepath.Abs(filepath.Join("..", "..", "examples"))
 			env.Setenv("EXAMPLES", examples)
+			env.Setenv("TWO_HOSTS", filepath.Join(examples, "..", "cmd", "npusmoke", "testdata", "two_hosts.sh"))
 			return err
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "need": need},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "need": need, "namespaces": namespaces},
 	})
 }
 
@@ -57,6 +58,13 @@ func need(script *testscript.TestScript, _ bool, programs []string) {
 			script.Fatalf("%s is not on PATH", program)
 		}
 		script.Value(storyKey{}).(testscript.T).Skip("needs " + program + "; `make test` installs it")
+	}
+}
+
+// namespaces skips the story where this user may not make them, even under `make test`, which cannot change that.
+func namespaces(script *testscript.TestScript, _ bool, _ []string) {
+	if said, err := exec.Command("bash", script.Getenv("TWO_HOSTS"), "true").CombinedOutput(); err != nil {
+		script.Value(storyKey{}).(testscript.T).Skip("the two-node cluster was not tested, since network namespaces were refused: " + string(said))
 	}
 }
 

@@ -13,8 +13,8 @@ import (
 	"syscall"
 )
 
+// MostBytes and MostFiles bound one parcel.
 const (
-	// MostBytes and MostFiles bound one parcel.
 	MostBytes = 256 << 20
 	MostFiles = 10_000
 

@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
-	"strconv"
 	"strings"
 	"time"
 )
@@ -14,9 +12,7 @@ import (
 const (
 	firstPoll, slowestPoll = 100 * time.Millisecond, time.Second
 	// rosterAge is how old the list of nodes may be while jobs are followed.
-	rosterAge  = 3 * time.Second
-	logTimeout = 5 * time.Minute
-	wholeLog   = -1
+	rosterAge = 3 * time.Second
 )
 
 // Follower is the caller's side of a job.
@@ -186,36 +182,4 @@ func (f *following) conclude(ctx context.Context, state jobState) error {
 	default:
 		return fmt.Errorf("the job ended on node %s without a result (%s)", f.node.Name, strings.TrimSpace(state.Status+" "+lastLine(firstLine)))
 	}
-}
-
-// catchUp reads the end of the log, and further back if that leaves a gap. So a log crosses
-// the network about once. Only if that fails is it fetched whole, which Ray does in memory.
-func (f *following) catchUp(ctx context.Context) error {
-	const mostTries, narrowest, widest = 6, 2, 64
-	before := f.frames.next
-	err := f.tail(ctx)
-	for missing, try := gap(0), 0; errors.As(err, &missing) && try < mostTries; try++ {
-		if f.window += int(missing) + (widest+int(missing)/8)<<try; try == mostTries-1 {
-			f.window = wholeLog
-		}
-		err = f.tail(ctx)
-	}
-	f.window = min(max(2*(f.frames.next-before), narrowest), widest)
-	if errors.As(err, &final{}) && (errors.As(err, &refusal{}) || errors.Is(err, errDamaged)) {
-		var whole struct{ Logs string }
-		if err = f.do(ctx, request{path: jobPath(f.id) + "/logs", read: decodeInto(&whole), timeout: logTimeout, refusable: true}); err == nil {
-			err = f.frames.consume(strings.NewReader(whole.Logs))
-		}
-	}
-	return err
-}
-
-func (f *following) tail(ctx context.Context) error {
-	query := url.Values{
-		"node_id": {f.node.ID}, "filename": {"job-driver-" + f.id + ".log"},
-		"lines": {strconv.Itoa(f.window)}, "timeout": {strconv.Itoa(int(logTimeout.Seconds()))},
-	}
-	return f.do(ctx, request{
-		path: "/api/v0/logs/file?" + query.Encode(), read: f.frames.consume, timeout: logTimeout, refusable: true,
-	})
 }

@@ -28,7 +28,7 @@ type Daemons struct {
 
 // withLastWords adds the ends of Ray's own logs to the output if Ray ends by itself, since their folder is then removed.
 const withLastWords = `logs=$1/session_latest/logs; shift; "$@"; status=$?
-cd "$logs" 2>/dev/null && tail -v -n 40 gcs_server.out gcs_server.err raylet.out raylet.err dashboard.log dashboard_agent.log 2>/dev/null
+cd "$logs" 2>/dev/null && tail -v -n 40 gcs_server.out raylet.out dashboard.log dashboard_agent.log $(find . -maxdepth 1 -name "*.err" ! -name "worker-*" -size +0) 2>/dev/null
 exit $status`
 
 // Argv runs the daemons in the foreground. A token reaches them only through the environment.
