@@ -5,6 +5,14 @@ import (
 	"slices"
 )
 
+// nodeOrder puts 10.0.0.9 before 10.0.0.10.
+func nodeOrder(a, b string) int { return cmp.Or(len(a)-len(b), cmp.Compare(a, b)) }
+
+// hostOrder puts a head without devices last, since the first host stands for the run's hardware.
+func hostOrder(a, b Host) int {
+	return cmp.Or(min(1, len(b.Devices))-min(1, len(a.Devices)), nodeOrder(a.Node, b.Node))
+}
+
 // countNode keeps the most attempts and time of any one node, since the nodes run side by side.
 func (s *Suite) countNode(node string) {
 	attempts, seconds := 0, 0.0
@@ -25,7 +33,7 @@ func (s *Suite) worstNodesFirst() []Attempt {
 		return slices.Index([]Outcome{Failed, TimedOut, Blocked, Canceled, Tolerated, Passed}, attempt.Outcome)
 	}
 	return slices.SortedFunc(slices.Values(s.Details), func(a, b Attempt) int {
-		return cmp.Or(rank(a)-rank(b), len(a.Node)-len(b.Node), cmp.Compare(a.Node, b.Node), a.Number-b.Number)
+		return cmp.Or(rank(a)-rank(b), nodeOrder(a.Node, b.Node), a.Number-b.Number)
 	})
 }
 

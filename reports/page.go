@@ -114,7 +114,9 @@ func (p *page) putTally() {
 
 func (p *page) putFacts() {
 	on := p.Backend
-	if len(p.Hosts) > 0 && p.Backend != "cpu" {
+	if len(p.Hosts) > 1 {
+		on = fmt.Sprintf("%s, %d nodes", on, len(p.Hosts))
+	} else if len(p.Hosts) > 0 && p.Backend != "cpu" {
 		if host := p.Hosts[0]; len(host.Chosen) > 0 {
 			on = fmt.Sprintf("%s, %d × %s", on, len(host.Chosen), deviceModel(host.Devices, host.Chosen))
 		}

@@ -85,8 +85,12 @@ func (p *page) putSuiteRow(suite *Suite) {
 	putEach(p, attempt.Notes, 5, func(note string) { p.put(`<small>$</small>`, note) })
 	p.putMetrics(suite.Metrics)
 	p.put(`<td class="number">$<td>`, elapsedText(suite.Seconds))
-	p.putIf(`$ `, attempt.Node)
-	p.put(`$<td>`, idRanges(suite.Devices))
+	if suite.onSeveralNodes() {
+		p.put(`each node<td>`)
+	} else {
+		p.putIf(`$ `, attempt.Node)
+		p.put(`$<td>`, idRanges(suite.Devices))
+	}
 	if suite.Log != "" {
 		p.link(suite.Log, clipBytes(suite.Log, 28))
 	}

@@ -103,6 +103,7 @@ func (r *Result) putHost(host Host) {
 	} else {
 		r.Hosts = append(r.Hosts, host)
 	}
+	slices.SortFunc(r.Hosts, hostOrder)
 	if r.Backend == "" {
 		r.Backend = host.Backend
 	}

@@ -9,7 +9,9 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/npusmoke/npusmoke/probes"
@@ -83,10 +85,17 @@ func (a *agent) prepare(ctx context.Context, r *run, suite *suites.Suite) (err e
 		return nil
 	}
 	if r.NumNPUs = a.Count; a.Reserved > 0 {
-		r.NumNPUs, r.env = a.Reserved, overlay(r.env, map[string]string{r.request.visibleName(): assigned})
+		r.NumNPUs, r.env = a.Reserved, overlay(r.env, map[string]string{r.request.visibleName(): ascending(assigned)})
 	}
 	r.request, err = newRequest(r.Options, r.env)
 	return err
+}
+
+// ascending tidies Ray's list of devices, of which the host's check would otherwise warn.
+func ascending(list string) string {
+	ids := strings.Split(list, ",")
+	slices.SortFunc(ids, func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) })
+	return strings.Join(ids, ",")
 }
 
 func (a *agent) addJobVariables(variables map[string]string, r *run, suite *suites.Suite, spansCluster bool) {

@@ -58,7 +58,8 @@ var _ = Describe("a fleet", func() {
 			HaveField("Reason", "on node 10.0.0.2: exit 1; also on 10.0.0.3 (2 of 3 nodes)"), HaveField("Log", "test_1@10.0.0.2.log"),
 			HaveField("Cause.Category", "device-oom"), HaveField("Attempts", 2), HaveField("Details", HaveLen(4)),
 		))
-		Expect(result.Hosts).To(HaveLen(3))
+		Expect(result.Hosts).To(HaveExactElements(HaveField("Node", "10.0.0.1"), HaveField("Node", "10.0.0.2"), HaveField("Node", "10.0.0.3")))
+		Expect(fileOf(result, "summary.log")).NotTo(ContainSubstring("must ascend"))
 		Expect(fileOf(result, "summary.log")).To(MatchRegexp(`(?s)nodes +10.0.0.2 failed: exit 1 \(test_1@10.0.0.2.attempt\d.log\).*10.0.0.3 blocked: needs 2 devices`))
 		Expect(fileOf(result, "report.html")).To(ContainSubstring("<h4>Nodes</h4>"))
 		Expect(result).To(And(

@@ -90,6 +90,18 @@ var _ = Describe("suites as Ray jobs", func() {
 		Expect(fmt.Sprint(cluster.Jobs()) + fileOf(result, "events.jsonl")).NotTo(ContainSubstring("hunter2"))
 	})
 
+	It("runs a built-in suite on a node that lacks the catalog's folder", func() {
+		options := on(b.cluster(raytest.Options{}), b.catalog("", "builtin = 'scheduler'", suite("true")))
+		options.Jobs, options.Catalog.Dir = 2, "/no/such"
+		for index := range options.Catalog.Suites {
+			options.Catalog.Suites[index].Dir = "/no/such"
+		}
+		result := b.run(options)
+		Expect(result).To(endWith(1, passed, failed))
+		Expect(result.Suites[0].Metrics).NotTo(BeEmpty())
+		Expect(result.Suites[1].Reason).To(ContainSubstring("/no/such does not exist"))
+	})
+
 	It("runs a suite once, and keeps every byte, when connections drop", func() {
 		var requests, submissions atomic.Int64
 		cluster := b.cluster(raytest.Options{Drop: func(r *http.Request) bool {
