@@ -42,6 +42,7 @@ func (r *run) attempt(ctx context.Context, next *task, place seat, hardware func
 			record.Node, record.Devices, record.Env = given.Node, append(record.Devices, given.Devices...), given.Env
 			record.Log, record.Started = artifacts+".log", time.Now()
 			started := record
+			started.Env = nil // its end carries them
 			r.events.emit(reports.Event{AttemptStarted: &started})
 		},
 	})

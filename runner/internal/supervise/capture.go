@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -121,7 +122,8 @@ func (c *capture) readSome(buffer []byte) (size, counts int) {
 		}
 		got, err := unix.Read(int(fd), buffer)
 		size = max(got, 0)
-		if size == 64<<10 { // the usual pipe was full, so this job is worth a wider one
+		if size == 64<<10 { // the usual pipe was full, so this job is worth a wider one, and a thread for the scan
+			runtime.GOMAXPROCS(min(3, runtime.NumCPU()))
 			_, _ = unix.FcntlInt(fd, unix.F_SETPIPE_SZ, widePipe)
 		}
 		counts = int(max(0, min(int64(size), c.scanUntil-c.read)))

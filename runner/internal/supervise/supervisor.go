@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 
 	"golang.org/x/sys/unix"
 
@@ -36,6 +37,7 @@ func Main() int {
 	for fd := requestsFD; fd <= heldFD; fd++ {
 		unix.CloseOnExec(fd)
 	}
+	runtime.GOMAXPROCS(1)                                 // until a job prints enough to need a second: waking threads is most of a short job's cost
 	_ = os.WriteFile("/proc/self/comm", []byte(title), 0) // or ps would show "exe"
 	s := &supervisor{orders: make(chan request), replies: make(chan reply, 64)}
 	unfit := becomeSubreaper()
