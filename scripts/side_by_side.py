@@ -43,7 +43,8 @@ def compare(job: str, rounds: int, peers: dict[str, list[str]]) -> None:
         seconds = statistics.median(turn[name][0] for turn in taken)
         ratio = statistics.median(turn["npusmoke"][0] / turn[name][0] for turn in taken)
         memory = max(turn[name][1] for turn in taken)
-        print(f"  {name:<14}{seconds:9.3f} s{memory:7.0f} MiB   npusmoke takes {ratio:.2f} times that", flush=True)
+        against = f"   npusmoke takes {ratio:.2f} times that" if name in peers else ""
+        print(f"  {name:<14}{seconds:9.3f} s{memory:7.0f} MiB{against}", flush=True)
 
 
 def empty_suites(count: int, rounds: int) -> None:
@@ -71,11 +72,12 @@ def large_log(mebibytes: int, one_line: bool, rounds: int) -> None:
 def main() -> None:
     os.chdir(sys.argv[1])
     os.environ["NPUSMOKE_STATE_DIR"] = os.path.abspath("state")
-    for count, rounds in [(1, 21), (200, 9), (2000, 5), (20000, 1)]:
-        empty_suites(count, rounds)
+    # A child's peak memory starts from this process's, which the large catalogs raise; so the logs come first.
     large_log(512, one_line=False, rounds=5)
     large_log(512, one_line=True, rounds=3)
     large_log(5120, one_line=False, rounds=3)
+    for count, rounds in [(1, 21), (200, 9), (2000, 5), (20000, 1)]:
+        empty_suites(count, rounds)
 
 
 if __name__ == "__main__":
