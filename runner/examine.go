@@ -56,6 +56,7 @@ func examine(ctx context.Context, catalog *suites.Catalog, options probes.Option
 	env, unsourced := sourced(ctx, &lane, catalog, os.Environ())
 	lane.Close()
 	options.Env, options.IdleMB = overlay(env, catalog.Env), catalog.IdleMB
+	options.Python = torchPython(ctx, options.Env)
 	prober, err := probes.New(options)
 	if err != nil {
 		return probes.Snapshot{}, err

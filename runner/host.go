@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"sync"
 	"time"
@@ -13,7 +12,6 @@ import (
 	"github.com/npusmoke/npusmoke/reports"
 	"github.com/npusmoke/npusmoke/runner/internal/lease"
 	"github.com/npusmoke/npusmoke/suites"
-	"github.com/npusmoke/npusmoke/suites/builtin"
 )
 
 // host is the site of a run on this machine.
@@ -56,9 +54,8 @@ func (h *host) open(ctx context.Context) (err error) {
 	h.sweep(ctx)
 	h.warnOfWorkers()
 	env := h.choreEnv()
-	h.bootstrap(ctx, env)
 
-	looks := probes.Options{Backend: h.request.backend, Env: env, IdleMB: h.Catalog.IdleMB, Dir: h.folder.path}
+	looks := probes.Options{Backend: h.request.backend, Env: env, IdleMB: h.Catalog.IdleMB, Dir: h.folder.path, Python: h.readyPython(ctx, env)}
 	if h.unprobed {
 		looks.Backend = "cpu"
 	}
@@ -96,17 +93,6 @@ func (h *host) open(ctx context.Context) (err error) {
 // choreEnv is for what the run starts besides suites. The run's id lets `clean` find what that leaves.
 func (h *host) choreEnv() []string {
 	return overlay(overlay(h.env, h.Catalog.Env), map[string]string{runIDVariable: h.id})
-}
-
-// bootstrap leaves it to each suite to say that it has no PyTorch, since others may need none.
-func (h *host) bootstrap(ctx context.Context, env []string) {
-	needsTorch := func(suite suites.Suite) bool { return suite.Builtin != "" && suite.Builtin != "scheduler" }
-	if !h.Bootstrap || !slices.ContainsFunc(h.selection.suites, needsTorch) {
-		return
-	}
-	if err := builtin.Bootstrap(ctx, env, os.Stderr); err != nil {
-		h.events.warn("--bootstrap failed: %v", err)
-	}
 }
 
 func hostOf(snapshot probes.Snapshot) reports.Host {

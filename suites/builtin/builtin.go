@@ -41,6 +41,12 @@ func Bootstrap(ctx context.Context, env []string, progress io.Writer) error {
 	return python.Bootstrap(ctx, env, progress)
 }
 
+// Python returns the interpreter with PyTorch that suites with the environment env would use, or nothing.
+func Python(ctx context.Context, env []string) string {
+	found, _ := python.TorchIn(ctx, env)
+	return found.Path
+}
+
 func readSettings(name, withJSON string) (settings.Settings, error) {
 	with := settings.Defaults(name)
 	if with == nil {

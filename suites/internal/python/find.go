@@ -34,7 +34,12 @@ type Interpreter struct {
 // Torch finds a Python with PyTorch: the one that NPUSMOKE_PYTHON names, else the
 // first on PATH, else the bootstrapped one. The error is a spec.BlockedError.
 func Torch(ctx context.Context) (Interpreter, error) {
-	return environment(os.Environ()).find(ctx, true)
+	return TorchIn(ctx, os.Environ())
+}
+
+// TorchIn is Torch for another environment than this process's.
+func TorchIn(ctx context.Context, env []string) (Interpreter, error) {
+	return environment(env).find(ctx, true)
 }
 
 // Plain is Torch for a workload that needs only the standard library.
