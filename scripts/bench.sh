@@ -8,4 +8,4 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 CGO_ENABLED=0 go build -o "$work/npusmoke" ./cmd/npusmoke
 python3 scripts/side_by_side.py "$work"
-go test -run '^$' -bench . -timeout 30m ./... | grep -E '^(pkg:|Benchmark|FAIL|---)'
+go test -p 1 -run '^$' -bench . -timeout 30m ./... | grep -E '^(pkg:|Benchmark|FAIL|---)'

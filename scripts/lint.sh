@@ -31,6 +31,6 @@ check golangci-lint run ./...
 check go test -count=1 -run '^TestExportedAPI$' ./cmd/npusmoke
 check ruff check .
 check_types
-check shellcheck .ci/run scripts/*.sh
+check shellcheck .ci/run scripts/*.sh cmd/npusmoke/testdata/*.sh examples/cluster/*.sbatch
 check actionlint examples/ci/github-nightly.yml
 exit "$status"
