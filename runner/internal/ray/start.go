@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
+	"math/rand/v2"
+	"net"
 	"net/netip"
 	"os"
 	"path/filepath"
@@ -34,6 +36,7 @@ exit $status`
 // Argv runs the daemons in the foreground. A token reaches them only through the environment.
 func (d Daemons) Argv() []string {
 	argv := []string{"bash", "-c", withLastWords, "ray", d.TempDir, "ray", "start", "--block", "--disable-usage-stats", "--node-ip-address=" + d.Address.String()}
+	argv = append(argv, d.agentPorts()...)
 	if d.Resource == "GPU" {
 		argv = append(argv, "--num-gpus="+strconv.Itoa(d.Count))
 	} else {
@@ -44,6 +47,24 @@ func (d Daemons) Argv() []string {
 	}
 	return append(argv, "--head", fmt.Sprint("--port=", d.Head.Port()), "--temp-dir="+d.TempDir,
 		"--include-dashboard=true", "--dashboard-host="+d.Dashboard.Addr().String(), fmt.Sprint("--dashboard-port=", d.Dashboard.Port()))
+}
+
+// agentPorts names the ports that Ray's agents would otherwise pick. Its raylet waits only 15 s to learn
+// those, and its client server 30 s. On a busy node either then exits, and takes all of Ray with it.
+func (d Daemons) agentPorts() (flags []string) {
+	const first, count = 28400, 1000 // clear of Ray's workers, the suites' ports and the ephemeral range
+	names := []string{"runtime-env-agent-port", "dashboard-agent-grpc-port", "metrics-export-port"}
+	for _, offset := range rand.Perm(count) { // another node may be starting on this host
+		port := uint16(first + offset)
+		listener, err := net.Listen("tcp", netip.AddrPortFrom(d.Address, port).String())
+		if err != nil || listener.Close() != nil || port == d.Head.Port() || port == d.Dashboard.Port() {
+			continue
+		}
+		if flags = append(flags, fmt.Sprintf("--%s=%d", names[len(flags)], port)); len(flags) == len(names) {
+			break
+		}
+	}
+	return flags
 }
 
 // MakeTempDir makes the cluster's folder on this node. Ray gives every node the head's path,
