@@ -47,14 +47,16 @@ func (m *member) locate(ctx context.Context) (head, own netip.Addr, err error) {
 	}
 	local, _ := addressesOf("")
 	named, err := addressesOf(m.Cluster.Interface)
+	_, notAnAddress := netip.ParseAddr(m.Cluster.MasterAddr)
+	ownName := head.IsLoopback() && notAnAddress != nil // many hosts resolve theirs to 127.0.1.1
 	switch {
 	case err != nil:
 		return head, own, err
-	case head.IsLoopback() && m.Cluster.Interface != "": // many hosts resolve their own name to 127.0.1.1
+	case m.Cluster.Interface != "" && (ownName || head.IsLoopback() && slices.Contains(local, head) && !slices.Contains(named, head)):
 		return named[0], named[0], nil
-	case head.IsLoopback() && m.Cluster.Nodes > 1:
+	case ownName && m.Cluster.Nodes > 1:
 		return head, own, fmt.Errorf("--master-addr %s is a loopback address here, which no other node can reach; give the head's real one, or --ifname", m.Cluster.MasterAddr)
-	case head.IsLoopback() || slices.Contains(local, head):
+	case slices.Contains(local, head) || head.IsLoopback() && m.Cluster.Interface == "":
 		return head, head, nil
 	case m.Cluster.Interface != "":
 		return head, named[max(0, slices.IndexFunc(named, func(next netip.Addr) bool { return byFamily(next, head) == 0 }))], nil

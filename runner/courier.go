@@ -80,11 +80,11 @@ func (c *courier) submission(ctx context.Context, e errand) (job ray.Submission,
 	if job.Env[orderVariable], err = e.encode(); err != nil {
 		return job, err
 	}
-	binary := c.run.Cluster.NodeBinary
-	if binary == "" {
-		binary = ray.Binary
+	program := "exec " + shellescape.Quote(c.run.Cluster.NodeBinary)
+	if c.run.Cluster.NodeBinary == "" {
+		program = ray.Uploaded
 		job.Package, err = c.client.Upload(ctx)
 	}
-	job.Entrypoint = shellescape.QuoteCommand([]string{"exec", binary, agentCommand})
+	job.Entrypoint = program + " " + agentCommand
 	return job, err
 }

@@ -17,9 +17,10 @@ import (
 // head is the site of a run that forms a cluster: this host, with Ray's nodes beside it.
 type head struct {
 	*member
-	running *daemons
-	courier *courier
-	nodes   []ray.Node // those that formed the cluster
+	running   *daemons
+	courier   *courier
+	nodes     []ray.Node // those that formed the cluster
+	hadRaylet bool       // when they did
 
 	intact   context.Context // its cause says what the cluster has lost
 	lose     context.CancelCauseFunc
@@ -57,6 +58,7 @@ func (h *head) open(ctx context.Context) error {
 	if err := h.awaitNodes(ctx); err != nil {
 		return err
 	}
+	h.hadRaylet = h.running.hasRaylet()
 	h.watching.Go(h.watch)
 	return nil
 }
@@ -85,6 +87,9 @@ func (h *head) awaitNodes(ctx context.Context) error {
 		case ray.Denied(err):
 			return err
 		case err != nil:
+			if h.nodes == nil && ctx.Err() == nil {
+				census = fmt.Sprintf("Ray's dashboard never listed the nodes (%v; see %s)", err, h.folder.join(rayLog))
+			}
 			continue
 		}
 		before := census
@@ -134,10 +139,10 @@ func (h *head) watch() {
 	}
 }
 
-// callRoll takes a dashboard that does not answer for no loss: the suites do not need it.
+// callRoll takes a dashboard that does not answer for no loss, since the suites do not need it, unless the raylet has gone too.
 func (h *head) callRoll(ctx context.Context) {
-	roster, err := h.courier.client.Nodes(ctx, lookEvery)
-	if h.running.over() {
+	roster, err := h.courier.client.Nodes(ctx, 0)
+	if h.running.over() || err != nil && h.hadRaylet && !h.running.hasRaylet() {
 		h.lose(errors.New(h.obituary(h.running)))
 	}
 	var lost []string

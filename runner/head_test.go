@@ -72,12 +72,38 @@ var _ = Describe("the head of a cluster", func() {
 		done, _ := form(options, two)
 		result := <-done
 		Expect(result).To(endWith(1, passed, failed))
-		Expect(b.read("started")).To(MatchRegexp(`^start --block .*--resources={"NPU": 2} --head .*--dashboard-host=127.0.0.1 .*\| 1,2 sourced own lo\n`))
+		Expect(b.read("started")).To(MatchRegexp(`^start --block .*--runtime-env-agent-port=2\d{4} .*--resources={"NPU": 2} --head .*--dashboard-host=127.0.0.1 .*\| 1,2 sourced own lo\n`))
 		Expect(fileOf(result, "test_0.log")).To(MatchRegexp(`^127.0.0.1:\d+ 2 2 lo lo\n`))
 		Expect(b.read("seen")).To(MatchRegexp(`^([12]\n){3}$`), "a retry keeps to Ray's devices")
 		b.awaitEnd("ray.pid")
 		b.awaitEnd("orphan.pid")
 		Expect(os.ReadDir(b.path("tmp"))).To(BeEmpty())
+	})
+
+	It("forms on loopback, with a dashboard that cannot ask the nodes", func() {
+		options := asHead(b.catalog("", suite("true")))
+		options.Cluster.Interface = ""
+		done := b.start(options)
+		b.await("started")
+		b.cluster(raytest.Options{Address: options.Cluster.Dashboard, Nodes: two, Plain: true})
+		Expect(<-done).To(And(endWith(0, passed), haveNote("is on loopback"), Not(haveNote("does not reach"))))
+	})
+
+	It("is only the node that has the head's address", func() {
+		options := asHead(b.catalog("", suite("true")))
+		options.Cluster.MasterAddr, options.Cluster.JoinTimeout = "127.0.0.2", time.Millisecond
+		Expect(b.run(options).Reason).To(ContainSubstring("no head answered at 127.0.0.2"))
+	})
+
+	It("stops a suite when its daemons leave in good order, as after `ray stop`", func() {
+		b.write("bin/ray", "#!/bin/bash\ncp $(command -v bash) raylet; ./raylet -c 'echo >started; until test -e leave; do sleep .02; done'; sleep 999")
+		done, cluster := form(asHead(b.catalog("", suite(hold))), two)
+		b.await("up")
+		b.write("leave", "")
+		cluster.Close()
+		result := <-done
+		Expect(result).To(endWith(1, failed))
+		Expect(result.Suites[0].Reason).To(ContainSubstring("its raylet has gone"))
 	})
 
 	It("says who joined with how many devices when the time is up", func() {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"net"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -105,6 +106,9 @@ var _ = Describe("suites as Ray jobs", func() {
 	It("runs a suite once, and keeps every byte, when connections drop", func() {
 		var requests, submissions atomic.Int64
 		cluster := b.cluster(raytest.Options{Drop: func(r *http.Request) bool {
+			if r.Method == http.MethodGet && submissions.Load() == 1 {
+				r.URL.Path += "-late" // the first submission is not listed yet, so it is sent again
+			}
 			return r.Method == http.MethodPost && submissions.Add(1) == 1 || requests.Add(1)%3 == 0
 		}})
 		result := b.run(on(cluster, b.catalog("", suite("echo once >>ran; head -c 3000000 /dev/urandom | tee sent"))))
@@ -112,6 +116,81 @@ var _ = Describe("suites as Ray jobs", func() {
 		Expect(submissions.Load()).To(BeNumerically(">", 1))
 		Expect(b.read("ran")).To(Equal("once\n"))
 		Expect(fileOf(result, "test_0.log")).To(Equal(b.read("sent")))
+	})
+
+	It("needs no more than the Jobs API, and no help from it to run a suite only once", func() {
+		var submissions atomic.Int64
+		cluster := b.cluster(raytest.Options{Plain: true, Drop: func(r *http.Request) bool { return r.Method == http.MethodPost && submissions.Add(1) == 1 }})
+		options := on(cluster, b.catalog("", suite("echo $PLACE >>ran", "devices = 1"), suite("echo $PLACE; exit 9")))
+		options.Cluster.NodeBinary = ""
+		result := b.run(options)
+		Expect(result).To(endWith(1, passed, failed))
+		Expect(b.read("ran") + fileOf(result, "test_1.log")).To(Equal("node\nhead\n"))
+		Expect([]string{result.Suites[0].Details[0].Node, result.Suites[1].Details[0].Node}).To(Equal([]string{"10.0.0.2", "unknown"}))
+
+		options.Cluster.EachNode = true
+		Expect(fileOf(b.run(options), "test_1@10.0.0.2.log")).To(Equal("node\n"))
+	})
+
+	It("stops a pending job again if it starts all the same", func() {
+		cluster, signals := b.cluster(raytest.Options{Plain: true}), make(chan os.Signal, 1)
+		cluster.Fill(true)
+		options := on(cluster, b.catalog("", suite("sleep 99")))
+		options.Signals = signals
+		done := b.start(options)
+		Eventually(cluster.Jobs).Should(HaveLen(1))
+		signals <- syscall.SIGTERM
+		Eventually(cluster.Jobs).Should(ConsistOf(HaveField("Stopped", true)))
+		cluster.Fill(false)
+		Expect(<-done).To(endWith(143, canceled))
+		Eventually(cluster.Jobs).Should(ConsistOf(HaveField("Status", "STOPPED")))
+	})
+
+	It("stops a job that is pending for a lost node, which may come back", func() {
+		cluster := b.cluster(raytest.Options{})
+		cluster.Fill(true)
+		options := on(cluster, b.catalog("", suite("true")))
+		options.Cluster.EachNode = true
+		done := b.start(options)
+		Eventually(cluster.Jobs).Should(HaveLen(1))
+		cluster.Lose("10.0.0.2")
+		Expect(<-done).To(endWith(3, blocked))
+		Expect(cluster.Jobs()).To(ConsistOf(HaveField("Stopped", true)))
+	})
+
+	It("has nothing to stop if Ray refuses the job", func() {
+		var posts atomic.Int64
+		cluster := b.cluster(raytest.Options{Drop: func(r *http.Request) bool {
+			if r.Method == http.MethodPost && posts.Add(1) == 1 {
+				r.Body = http.NoBody
+			}
+			return false
+		}})
+		result := b.run(on(cluster, b.catalog("", suite("true"))))
+		Expect(result).To(endWith(3, blocked))
+		Expect(result.Suites[0].Reason).To(ContainSubstring("HTTP 400"))
+		Expect(posts.Load()).To(BeEquivalentTo(1))
+	})
+
+	It("retries in a job of its own, and submits nothing after --fail-fast", func() {
+		cluster := b.cluster(raytest.Options{})
+		options := on(cluster, b.catalog("", suite("test -e tried || { touch tried; echo first; exit 1; }", "retries = 1"), suite("exit 9"), suite("true")))
+		options.FailFast = true
+		result := b.run(options)
+		Expect(result).To(endWith(1, reports.Flaky, failed, canceled))
+		Expect(fileOf(result, "test_0.attempt1.log")).To(Equal("first\n"))
+		Expect(cluster.Jobs()).To(HaveLen(3))
+	})
+
+	It("does not wait long for a dashboard that takes connections and says nothing", func() {
+		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		Expect(err).NotTo(HaveOccurred())
+		defer listener.Close()
+		defer func(usual time.Duration) { *runner.FirstAnswer = usual }(*runner.FirstAnswer)
+		*runner.FirstAnswer = 100 * time.Millisecond
+		result := b.run(runner.Options{Catalog: b.catalog("", suite("true")), Cluster: runner.Cluster{URL: "http://" + listener.Addr().String()}})
+		Expect(result).To(endWith(3, blocked))
+		Expect(result.Suites[0].Reason).To(ContainSubstring("no answer within 100ms"))
 	})
 
 	DescribeTable("grows the log while the suite runs", func(noTail bool, transfers OmegaMatcher) {

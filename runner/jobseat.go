@@ -21,7 +21,7 @@ import (
 const jobOverhead = 30 * time.Minute
 
 // leastPending is what Ray may need to start a job that has nothing to wait for.
-var leastPending = 15 * time.Second
+var leastPending = 10 * time.Second
 
 // jobSeat is one attempt as a Ray job.
 type jobSeat struct {
@@ -100,7 +100,7 @@ func sharedPart(catalog *suites.Catalog) suites.Catalog {
 }
 
 func (s *jobSeat) pending() error {
-	const worthSaying = 10 * time.Second
+	const worthSaying = 5 * time.Second
 	site := s.site
 	site.mutex.Lock()
 	crowded := site.crowded(s.reserved)

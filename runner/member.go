@@ -39,6 +39,9 @@ func (r *run) form(ctx context.Context, unfit error) {
 	m := &member{host: newHost(r), deadline: time.Now().Add(r.Cluster.JoinTimeout), leases: lease.NewPool(nil, nil, 0)}
 	master, own, err := m.locate(ctx)
 	m.plan = ray.Daemons{Head: netip.AddrPortFrom(master, uint16(r.Cluster.MasterPort)), Address: own, Resource: resourceOf(r.request.backend)}
+	if err == nil && own.IsLoopback() && r.Cluster.Nodes > 1 {
+		r.events.warn("this node's address, %s, is on loopback, where no other host can reach it; check --master-addr and --ifname", own)
+	}
 	r.amend = m.addClusterVariables
 	if err == nil && own != master {
 		m.serve(ctx, unfit)

@@ -16,8 +16,11 @@ import (
 	"github.com/npusmoke/npusmoke/suites"
 )
 
-// firstContact is how long a dashboard gets to answer at all. Later it gets --wait.
+// firstContact is how long a dashboard may refuse connections at the start. Later it gets --wait.
 const firstContact = 3 * time.Second
+
+// firstAnswer is how long it may take them, or drop them, and say nothing.
+var firstAnswer = 15 * time.Second
 
 // remote is an existing cluster. It is safe for concurrent use.
 type remote struct {
@@ -41,6 +44,9 @@ func (r *run) connect(ctx context.Context) (*remote, error) {
 	}
 	c := &remote{run: r, courier: newCourier(client, r), backend: cmp.Or(r.request.backend, "auto")}
 	client.Patience = firstContact
+	ctx, cancel := context.WithTimeoutCause(ctx, firstAnswer,
+		fmt.Errorf("cannot reach Ray at %s: no answer within %s; check the URL, and that the cluster is up", r.Cluster.URL, firstAnswer))
+	defer cancel()
 	if c.roster, err = client.Nodes(ctx, 0); err == nil && len(c.roster.Alive) == 0 {
 		err = errors.New("the cluster has no live node")
 	}

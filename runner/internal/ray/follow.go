@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 )
@@ -13,6 +14,8 @@ const (
 	firstPoll, slowestPoll = 100 * time.Millisecond, time.Second
 	// rosterAge is how old the list of nodes may be while jobs are followed.
 	rosterAge = 3 * time.Second
+	// lateStart is how long a job that was stopped while pending is watched. It tends to start just then, as the run's other jobs end.
+	lateStart = 3 * time.Second
 )
 
 // Follower is the caller's side of a job.
@@ -40,12 +43,13 @@ var ErrMute = errors.New("npusmoke did not start there")
 type following struct {
 	*Client
 	Follower
-	id     string
+	job    Submission
 	frames reader
-	pinned *Node // where it must run
-	node   Node  // where it does
-	window int   // how many lines to ask for next
-	over   bool  // there is nothing left to stop
+	placed bool
+	node   Node // where it runs; without an id if Ray does not say
+	window int  // how many lines to ask for next
+	noTail bool // its log can only be fetched whole
+	over   bool // there is nothing left to stop
 }
 
 // Run submits a job and follows it to its last frame. If ctx ends or anything else goes wrong, it stops the job.
@@ -58,15 +62,15 @@ func (c *Client) Run(ctx context.Context, job Submission, follower Follower) err
 	late, end := outlasting(ctx, follower.Grace, follower.Hurry)
 	defer end()
 
-	f := &following{Client: c, Follower: follower, id: job.ID, pinned: job.Node, frames: reader{key: follower.Key, deliver: follower.Frame}, window: wholeLog}
+	f := &following{Client: c, Follower: follower, job: job, frames: reader{key: follower.Key, deliver: follower.Frame}, window: wholeLog}
 	c.guard.watch(job.ID)
-	err := c.submit(ctx, late, job)
-	if err == nil {
+	mayExist, err := c.submit(ctx, late, job)
+	if f.over = err != nil && !mayExist; err == nil {
 		err = f.follow(ctx)
 	}
 	if err != nil && !f.over {
 		giveUp()
-		if c.stop(late, job.ID) != nil {
+		if f.halt(late) != nil {
 			return fmt.Errorf("%w; %w (ray job stop %s)", err, ErrUnstopped, job.ID)
 		}
 		f.Pending = func() error { return err }
@@ -74,6 +78,23 @@ func (c *Client) Run(ctx context.Context, job Submission, follower Follower) err
 	}
 	c.guard.forget(job.ID)
 	return err
+}
+
+// halt stops the job, and once more if it starts in spite of that.
+func (f *following) halt(ctx context.Context) error {
+	if err := f.stop(ctx, f.job.ID); err != nil || f.placed {
+		return err
+	}
+	watched, cancel := context.WithTimeout(ctx, lateStart)
+	defer cancel()
+	for sleep(watched, firstPoll) {
+		if state, err := f.jobState(watched, f.job.ID); err != nil || state.over() {
+			break
+		} else if state.started() {
+			return f.stop(ctx, f.job.ID)
+		}
+	}
+	return nil
 }
 
 // outlasting returns a context that ends some time after its parent.
@@ -93,11 +114,11 @@ func outlasting(parent context.Context, by time.Duration, hurry <-chan struct{})
 
 func (f *following) follow(ctx context.Context) error {
 	for pause := firstPoll; sleep(ctx, pause); pause = min(pause*5/4, slowestPoll) {
-		placed := f.node.ID != ""
+		placed := f.placed
 		if err := f.poll(ctx); err != nil || f.frames.done {
 			return err
 		}
-		if !placed && f.node.ID != "" {
+		if !placed && f.placed {
 			pause = firstPoll
 		}
 	}
@@ -106,17 +127,17 @@ func (f *following) follow(ctx context.Context) error {
 
 // poll asks for the job's state only when its log has nothing new.
 func (f *following) poll(ctx context.Context) error {
-	if before := f.frames.next; f.node.ID != "" {
+	if before := f.frames.next; f.placed {
 		if err := f.catchUp(ctx); err != nil && !errors.As(err, &refusal{}) || f.frames.next > before {
 			return err
 		}
 	}
-	state, err := f.jobState(ctx, f.id)
+	state, err := f.jobState(ctx, f.job.ID)
 	if err != nil {
 		return err
 	}
 	f.over = state.over()
-	if state.NodeID != "" {
+	if state.started() {
 		if err := f.locate(ctx, state.NodeID); err != nil {
 			return err
 		}
@@ -124,10 +145,10 @@ func (f *following) poll(ctx context.Context) error {
 	if f.over {
 		return f.conclude(ctx, state)
 	}
-	if state.NodeID == "" && f.pinned != nil {
-		_, err = f.find(ctx, *f.pinned, rosterAge)
+	if !f.placed && f.job.Node != nil {
+		_, err = f.find(ctx, *f.job.Node, rosterAge)
 	}
-	if err == nil && state.NodeID == "" && f.Pending != nil {
+	if err == nil && !f.placed && f.Pending != nil {
 		err = f.Pending()
 	}
 	return err
@@ -135,30 +156,52 @@ func (f *following) poll(ctx context.Context) error {
 
 // find looks for a node among the living, and asks again before it gives it up.
 func (f *following) find(ctx context.Context, wanted Node, maxAge time.Duration) (Node, error) {
+	if wanted.ID == "" {
+		return wanted, nil
+	}
 	for _, age := range []time.Duration{maxAge, 0} {
 		roster, err := f.Nodes(ctx, age)
 		if node, alive := roster.Find(wanted.ID); alive || err != nil {
 			return node, err
 		}
 	}
-	f.over = true
+	f.over = f.over || f.placed // one that is pending would start if its node came back
 	return Node{}, Lost(wanted)
 }
 
 // locate follows the job's node.
 func (f *following) locate(ctx context.Context, id string) error {
-	node, err := f.find(ctx, Node{ID: id, Name: f.node.Name}, rosterAge)
-	if err == nil && f.node.ID == "" {
-		if f.node = node; f.Placed != nil {
+	node := f.node
+	if !f.placed {
+		if node = (Node{ID: id}); id == "" {
+			node = f.onlyPlace(ctx)
+		}
+	}
+	node, err := f.find(ctx, node, rosterAge)
+	if err == nil && !f.placed {
+		if f.node, f.placed = node, true; f.Placed != nil {
 			f.Placed(node)
 		}
 	}
 	return err
 }
 
+// onlyPlace is the one node that the job can be on, or else a node without an id.
+func (f *following) onlyPlace(ctx context.Context) Node {
+	if f.job.Node != nil {
+		return *f.job.Node
+	}
+	roster, _ := f.Nodes(ctx, rosterAge) // without it, the node stays unknown
+	fitting := slices.DeleteFunc(slices.Clone(roster.Alive), func(node Node) bool { return node.Count(f.job.Resource) < f.job.Count })
+	if len(fitting) != 1 {
+		return Node{Name: "unknown"}
+	}
+	return fitting[0]
+}
+
 // conclude reads what is left of a job that Ray says is over.
 func (f *following) conclude(ctx context.Context, state jobState) error {
-	if f.node.ID == "" {
+	if !f.placed {
 		return fmt.Errorf("the job never started (%s): %s", state.Status, lastLine(state.Message))
 	}
 	err := f.catchUp(ctx)

@@ -43,27 +43,40 @@ func (s Submission) body() ([]byte, error) {
 	return json.Marshal(body)
 }
 
-func (r refusal) duplicate() bool {
-	return strings.Contains(r.text, "submission_id") && strings.Contains(r.text, "already exists")
-}
+func (r refusal) duplicate() bool { return strings.Contains(r.text, "already exists") }
 
 // submit lets a request that is on its way finish within late, or a stop could overtake it.
-func (c *Client) submit(ctx, late context.Context, job Submission) error {
+// With an error, it reports whether the job may exist all the same.
+func (c *Client) submit(ctx, late context.Context, job Submission) (mayExist bool, err error) {
 	body, err := job.body()
 	if err != nil {
+		return false, err
+	}
+	err = c.retry(ctx, func() error {
+		if mayExist { // an earlier try may have arrived, and its answer been lost
+			if err := c.send(ctx, request{path: jobPath(job.ID)}); !hasStatus(err, http.StatusNotFound) || !c.awaitTurn(ctx) {
+				return err
+			}
+		}
+		err := c.send(late, request{method: http.MethodPost, path: "/api/jobs/", body: body})
+		if refused := (refusal{}); errors.As(err, &refused) && refused.duplicate() {
+			return nil
+		}
+		mayExist = mayExist || !errors.As(err, &final{})
 		return err
-	}
-	err = c.do(ctx, request{method: http.MethodPost, path: "/api/jobs/", body: body, within: late})
-	if refused := (refusal{}); errors.As(err, &refused) && refused.duplicate() {
-		return nil // an earlier try arrived, and its answer was lost
-	}
-	return err
+	})
+	return mayExist, err
 }
 
 type jobState struct {
-	Status  string `json:"status"`
-	Message string `json:"message"`
-	NodeID  string `json:"driver_node_id"`
+	Status   string `json:"status"`
+	Message  string `json:"message"`
+	NodeID   string `json:"driver_node_id"` // not every dashboard tells
+	ExitCode *int   `json:"driver_exit_code"`
+}
+
+func (s jobState) started() bool {
+	return s.Status == "RUNNING" || s.Status == "SUCCEEDED" || s.over() && (s.NodeID != "" || s.ExitCode != nil)
 }
 
 func (s jobState) over() bool {

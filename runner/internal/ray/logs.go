@@ -21,6 +21,9 @@ func (f *following) catchUp(ctx context.Context) error {
 	const mostTries, narrowest, widest = 8, 2, 8
 	ctx, release := f.whileAlive(ctx, f.node)
 	defer release()
+	if f.noTail || f.node.ID == "" {
+		return f.fetchWhole(ctx)
+	}
 	before := f.frames.next
 	err := f.tail(ctx)
 	for missing, try := gap(0), 0; errors.As(err, &missing) && try < mostTries; try++ {
@@ -30,20 +33,25 @@ func (f *following) catchUp(ctx context.Context) error {
 		err = f.tail(ctx)
 	}
 	f.window = min(max(2*(f.frames.next-before), narrowest), widest)
-	if errors.As(err, &final{}) && (errors.As(err, &refusal{}) || errors.Is(err, errDamaged)) {
-		var whole struct{ Logs string }
-		if err = f.do(ctx, request{path: jobPath(f.id) + "/logs", read: decodeInto(&whole), refusable: true}); err == nil {
-			err = f.frames.consume(strings.NewReader(whole.Logs))
-		}
+	if f.noTail = unserved(err); errors.As(err, &final{}) && (errors.As(err, &refusal{}) || errors.Is(err, errDamaged)) {
+		return f.fetchWhole(ctx)
 	}
 	return err
+}
+
+func (f *following) fetchWhole(ctx context.Context) error {
+	var whole struct{ Logs string }
+	if err := f.do(ctx, request{path: jobPath(f.job.ID) + "/logs", read: decodeInto(&whole), refusable: true}); err != nil {
+		return err
+	}
+	return f.frames.consume(strings.NewReader(whole.Logs))
 }
 
 // whileAlive ends with the node. A read from one that is cut off would hang.
 func (c *Client) whileAlive(parent context.Context, node Node) (context.Context, func()) {
 	ctx, cancel := context.WithCancelCause(parent)
 	go func() {
-		for sleep(ctx, rosterAge) {
+		for node.ID != "" && sleep(ctx, rosterAge) {
 			roster, err := c.Nodes(ctx, rosterAge)
 			if _, alive := roster.Find(node.ID); err == nil && !alive {
 				cancel(Lost(node))
@@ -55,7 +63,7 @@ func (c *Client) whileAlive(parent context.Context, node Node) (context.Context,
 
 func (f *following) tail(ctx context.Context) error {
 	query := url.Values{
-		"node_id": {f.node.ID}, "filename": {"job-driver-" + f.id + ".log"},
+		"node_id": {f.node.ID}, "filename": {"job-driver-" + f.job.ID + ".log"},
 		"lines": {strconv.Itoa(f.window)}, "timeout": {strconv.Itoa(int(longestRead.Seconds()))},
 	}
 	return f.do(ctx, request{

@@ -55,6 +55,7 @@ type nodeCache struct {
 
 // Nodes returns a roster that is at most maxAge old. Callers share one request.
 func (c *Client) Nodes(ctx context.Context, maxAge time.Duration) (Roster, error) {
+	const everyNode = "?limit=10000" // Ray's default is 100
 	oldest := time.Now().Add(-maxAge)
 	c.nodes.mutex.Lock()
 	defer c.nodes.mutex.Unlock()
@@ -62,9 +63,12 @@ func (c *Client) Nodes(ctx context.Context, maxAge time.Duration) (Roster, error
 		return c.nodes.roster, nil
 	}
 	asked := time.Now()
-	all, err := c.listNodes(ctx, "")
+	all, err := c.listNodes(ctx, everyNode)
+	if unserved(err) {
+		all, err = c.listNodes(ctx, "")
+	}
 	if errors.Is(err, errTruncated) { // Ray keeps dead nodes in its list
-		all, err = c.listNodes(ctx, "&filter_keys=state&filter_predicates=%3D&filter_values=ALIVE")
+		all, err = c.listNodes(ctx, everyNode+"&filter_keys=state&filter_predicates=%3D&filter_values=ALIVE")
 	}
 	if err != nil {
 		return Roster{}, err
@@ -75,7 +79,7 @@ func (c *Client) Nodes(ctx context.Context, maxAge time.Duration) (Roster, error
 
 var errTruncated = errors.New("the list of nodes was cut short; raise RAY_MAX_LIMIT_FROM_DATA_SOURCE and RAY_MAX_LIMIT_FROM_API_SERVER on Ray's head")
 
-func (c *Client) listNodes(ctx context.Context, filter string) ([]Node, error) {
+func (c *Client) listNodes(ctx context.Context, query string) ([]Node, error) {
 	var answer struct {
 		Data struct {
 			Result *struct {
@@ -86,7 +90,7 @@ func (c *Client) listNodes(ctx context.Context, filter string) ([]Node, error) {
 			}
 		}
 	}
-	err := c.do(ctx, request{path: "/api/v0/nodes?limit=10000" + filter, read: decodeInto(&answer)})
+	err := c.do(ctx, request{path: "/api/v0/nodes" + query, read: decodeInto(&answer)})
 	switch list := answer.Data.Result; {
 	case err != nil:
 		return nil, err
@@ -112,7 +116,7 @@ func rosterOf(all []Node) (roster Roster) {
 		}
 	}
 	for _, node := range all {
-		node.Name = plain(node.IP)
+		node.ID, node.Name = cmp.Or(node.ID, node.IP), plain(node.IP)
 		if alive[node.IP] > 1 {
 			node.Name += "-" + plain(node.ID[:min(8, len(node.ID))])
 		}
@@ -136,7 +140,9 @@ func plain(text string) string {
 }
 
 // Answers asks the node itself, through the dashboard. Ray's list shows a killed node as alive for some 15 s.
+// Where the dashboard cannot ask, the list is all there is to go by.
 func (c *Client) Answers(ctx context.Context, node Node) bool {
 	query := url.Values{"node_id": {node.ID}, "glob": {"raylet.out"}, "timeout": {"3"}}
-	return c.do(ctx, request{path: "/api/v0/logs?" + query.Encode(), refusable: true, timeout: 5 * time.Second}) == nil
+	err := c.do(ctx, request{path: "/api/v0/logs?" + query.Encode(), refusable: true, timeout: 5 * time.Second})
+	return err == nil || unserved(err)
 }

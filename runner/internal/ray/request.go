@@ -21,8 +21,6 @@ type request struct {
 	body         []byte
 	read         func(io.Reader) error // a final error is not retried
 	timeout      time.Duration         // the longest that the dashboard may stay silent
-	// within, if set, replaces the caller's context once the request is on its way.
-	within context.Context
 	// refusable makes an internal error of Ray an answer, and no reason to try again.
 	refusable bool
 }
@@ -32,7 +30,7 @@ type final struct{ error }
 
 func (f final) Unwrap() error { return f.error }
 
-// refusal is an answer other than 200.
+// refusal is an answer other than success.
 type refusal struct {
 	status int
 	text   string
@@ -60,6 +58,11 @@ func hasStatus(err error, status int) bool {
 	return errors.As(err, &refused) && refused.status == status
 }
 
+// unserved reports whether the dashboard lacks a route, as behind a gateway that passes on only the Jobs API.
+func unserved(err error) bool {
+	return hasStatus(err, http.StatusNotFound) || hasStatus(err, http.StatusMethodNotAllowed) || hasStatus(err, http.StatusNotImplemented)
+}
+
 // lastLine is the point of a traceback.
 func lastLine(text string) string {
 	text = strings.TrimRight(text, "\n .")
@@ -76,12 +79,16 @@ func decodeInto(value any) func(io.Reader) error {
 	}
 }
 
-// do tries until the dashboard answers. The patience counts from the first failure
-// of any request, so that a thousand suites do not each wait in turn.
 func (c *Client) do(ctx context.Context, call request) error {
+	return c.retry(ctx, func() error { return c.send(ctx, call) })
+}
+
+// retry tries until the dashboard answers. The patience counts from the first failure
+// of any request, so that a thousand suites do not each wait in turn.
+func (c *Client) retry(ctx context.Context, try func() error) error {
 	var firstFailure time.Time
 	for pause := 50 * time.Millisecond; c.awaitTurn(ctx); pause = min(2*pause, 2*time.Second) {
-		err := c.send(cmp.Or(call.within, ctx), call)
+		err := try()
 		if ctx.Err() != nil && err != nil {
 			break
 		}
@@ -142,9 +149,10 @@ func (c *Client) send(ctx context.Context, call request) error {
 	}
 	text, _ := io.ReadAll(io.LimitReader(answer.Body, 1<<20))
 	switch refused := (refusal{answer.StatusCode, string(text)}); {
-	case refused.status == http.StatusOK:
+	case refused.status < http.StatusMultipleChoices && call.read == nil:
 		return nil
-	case refused.status == http.StatusInternalServerError && (call.refusable || refused.duplicate()):
+	case refused.status == http.StatusNotImplemented,
+		refused.status == http.StatusInternalServerError && (call.refusable || refused.duplicate()):
 		return final{refused}
 	case refused.status >= http.StatusInternalServerError || refused.status == http.StatusTooManyRequests:
 		return refused

@@ -18,8 +18,9 @@ import (
 )
 
 const (
-	// Binary is this program's path in the working folder that Upload makes.
-	Binary = "./npusmoke"
+	binary = "npusmoke"
+	// Uploaded starts this program in the working folder that Upload makes. Not every Ray keeps a file's execute bit.
+	Uploaded = "test -x " + binary + " || chmod +x " + binary + "; exec ./" + binary
 	// repinAfter is well below the ten minutes for which Ray keeps a package that no job uses.
 	repinAfter    = 2 * time.Minute
 	uploadTimeout = 10 * time.Minute
@@ -54,7 +55,7 @@ func (c *Client) Upload(ctx context.Context) (string, error) {
 
 // pin relies on Ray renewing its hold on a package whenever it is asked for it.
 func (c *Client) pin(ctx context.Context, path string) error {
-	if err := c.do(ctx, request{path: path}); !hasStatus(err, http.StatusNotFound) {
+	if err := c.do(ctx, request{path: path}); !unserved(err) {
 		return err
 	}
 	archive, err := zipSelf()
@@ -68,7 +69,7 @@ func zipSelf() ([]byte, error) {
 	var packed bytes.Buffer
 	archive := zip.NewWriter(&packed)
 	archive.RegisterCompressor(zip.Deflate, func(out io.Writer) (io.WriteCloser, error) { return flate.NewWriter(out, flate.BestSpeed) })
-	header := &zip.FileHeader{Name: Binary[len("./"):], Method: zip.Deflate, Modified: time.Now()}
+	header := &zip.FileHeader{Name: binary, Method: zip.Deflate, Modified: time.Now()}
 	header.SetMode(0o755)
 	entry, err := archive.CreateHeader(header)
 	if err != nil {

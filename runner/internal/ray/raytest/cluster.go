@@ -14,6 +14,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -41,6 +42,9 @@ type Options struct {
 	MostListed int
 	// NoTail leaves out the API that reads the end of a log.
 	NoTail bool
+	// Plain is the least that can be called the Jobs API. It lacks every other route, takes no query, gives no node's id,
+	// loses execute bits, runs a job again if it is sent again, and forgets a stop that comes while the job is pending.
+	Plain bool
 	// Drop picks requests that take effect and yet get only half an answer.
 	Drop func(*http.Request) bool
 }
@@ -99,6 +103,7 @@ func (c *Cluster) Close() {
 }
 
 func (c *Cluster) gate(next http.Handler) http.HandlerFunc {
+	plainRoute := regexp.MustCompile(`^/api/(v0/nodes|jobs/.+)$`)
 	return func(w http.ResponseWriter, r *http.Request) {
 		c.Requests.Add(1)
 		switch given := r.Header.Get("Authorization"); {
@@ -106,6 +111,8 @@ func (c *Cluster) gate(next http.Handler) http.HandlerFunc {
 			http.Error(w, "Unauthorized: Missing authentication token", http.StatusUnauthorized)
 		case c.options.Token != "" && given != "Bearer "+c.options.Token:
 			http.Error(w, "Forbidden: Invalid authentication token", http.StatusForbidden)
+		case c.options.Plain && (r.URL.RawQuery != "" || r.Method == http.MethodGet && !plainRoute.MatchString(r.URL.Path)):
+			http.NotFound(w, r)
 		case c.options.Drop != nil && c.options.Drop(r):
 			answer := httptest.NewRecorder()
 			if next.ServeHTTP(answer, r); r.Method == http.MethodGet && answer.Code == http.StatusOK {
@@ -134,6 +141,9 @@ func (c *Cluster) listNodes(w http.ResponseWriter, r *http.Request) {
 				"node_id": node.id, "node_ip": node.IP, "state": state, "is_head_node": index == 0,
 				"resources_total": object{"CPU": 1.0, "NPU": node.NPUs, "node:" + node.IP: 1.0},
 			})
+			if c.options.Plain {
+				delete(rows[len(rows)-1], "node_id")
+			}
 		}
 	}
 	kept := min(len(rows), cmp.Or(c.options.MostListed, len(rows)))
@@ -171,18 +181,21 @@ func (c *Cluster) findPackage(w http.ResponseWriter, r *http.Request) {
 func (c *Cluster) putPackage(w http.ResponseWriter, r *http.Request) {
 	c.Uploads.Add(1)
 	dir := filepath.Join(c.options.Dir, r.PathValue("name"))
-	if err := errors.Join(save(dir+".whole", r.Body, 0o666), unzip(dir+".whole", dir)); err != nil {
+	if err := errors.Join(save(dir+".whole", r.Body, 0o666), c.unzip(dir+".whole", dir)); err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 	}
 }
 
-func unzip(path, dir string) error {
+func (c *Cluster) unzip(path, dir string) error {
 	archive, err := zip.OpenReader(path)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = archive.Close() }()
 	for _, file := range archive.File {
+		if c.options.Plain {
+			file.SetMode(0o666)
+		}
 		content, err := file.Open()
 		if err == nil {
 			err = errors.Join(os.MkdirAll(dir, 0o777), save(filepath.Join(dir, filepath.Base(file.Name)), content, file.Mode()))

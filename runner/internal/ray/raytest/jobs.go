@@ -86,7 +86,7 @@ func (c *Cluster) submit(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case err != nil:
 		http.Error(w, err.Error(), http.StatusBadRequest)
-	case c.jobs[next.ID] != nil:
+	case c.jobs[next.ID] != nil && !c.options.Plain:
 		http.Error(w, "ValueError: Job with submission_id "+next.ID+" already exists.", http.StatusInternalServerError)
 	default:
 		c.jobs[next.ID], c.queue = next, append(c.queue, next)
@@ -129,7 +129,7 @@ func (c *Cluster) start(next *job, node *Node, wanted int) {
 		next.Status, next.Message = "FAILED", err.Error()
 		return
 	}
-	if next.Status, next.NodeID, next.process = "RUNNING", node.id, command.Process; next.Stopped {
+	if next.Status, next.NodeID, next.process = "RUNNING", node.id, command.Process; next.Stopped && !c.options.Plain {
 		_ = next.process.Signal(syscall.SIGTERM)
 	}
 	c.running.Go(func() {
@@ -179,7 +179,12 @@ func (c *Cluster) withJob(handle func(http.ResponseWriter, Job)) http.HandlerFun
 	}
 }
 
-func (*Cluster) describe(w http.ResponseWriter, found Job) { reply(w, found) }
+func (c *Cluster) describe(w http.ResponseWriter, found Job) {
+	if c.options.Plain {
+		found.NodeID = ""
+	}
+	reply(w, found)
+}
 
 func (c *Cluster) stop(w http.ResponseWriter, found Job) {
 	c.mutex.Lock()
