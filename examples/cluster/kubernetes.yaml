@@ -1,5 +1,5 @@
 # The same command in each of 8 pods. Pod 0 is the head, and its exit code is the verdict.
-# The image must hold npusmoke, Ray, CANN and /work/npusmoke.toml (npusmoke init --preset cluster).
+# The image must hold npusmoke, Ray, CANN and /srv/smoke/npusmoke.toml (npusmoke init --preset cluster).
 # It has not run on Kubernetes.
 apiVersion: v1
 kind: Service
@@ -28,7 +28,7 @@ spec:
       containers:
         - name: node
           image: your-image
-          workingDir: /work
+          workingDir: /srv/smoke
           command: [npusmoke, run, --nnodes, "8", --master-addr, npusmoke-0.npusmoke, --ifname, eth0]
           args: [--log-dir, /logs/$(POD)]
           env:
