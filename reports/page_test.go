@@ -76,7 +76,7 @@ var _ = Describe("The page", func() {
 			Expect(pageOf(result)).To(ContainSubstring(`<header class="` + tone))
 		},
 		Entry("green", Passed, 0, "good", "PASSED 1 of 1 suite passed"),
-		Entry("an empty shard", Skipped, 0, "idle", "NOTHING TO DO"),
+		Entry("an empty shard", Skipped, 0, "idle", "NO SUITES HERE"),
 		Entry("an unfit host", Blocked, 3, "bad", "BLOCKED 0 of 1 suite passed"),
 		Entry("all disabled", Skipped, 4, "warn", "NOTHING RAN"),
 		Entry("a signal", Canceled, 143, "bad", "STOPPED"),

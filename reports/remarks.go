@@ -25,7 +25,7 @@ func (r *Result) verdictWord() string {
 	case !r.Complete:
 		return "INCOMPLETE"
 	case r.ExitCode == ExitPassed && r.tally().passed == 0:
-		return "NOTHING TO DO"
+		return "NO SUITES HERE" // an empty shard, or a worker node
 	case r.ExitCode == ExitPassed:
 		return "PASSED"
 	case r.ExitCode == ExitFailed:
