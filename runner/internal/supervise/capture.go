@@ -6,6 +6,7 @@ import (
 	"math"
 	"os"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -21,6 +22,8 @@ const (
 	chunkSize      = 256 << 10
 	chunksInFlight = 8
 	widePipe       = 1 << 20
+	// writeSize keeps the page cache from taking large blocks, which a virtual machine may first have to get back from its host.
+	writeSize = 32 << 10
 )
 
 // capture copies a job's output from a pipe to its log, and scans it on a second goroutine.
@@ -96,9 +99,11 @@ func (c *capture) copy(queue chan<- chunk) {
 }
 
 func (c *capture) write(output []byte, total int64) bool {
-	if _, err := c.log.Write(output); err != nil {
-		c.trouble <- unwritable(err)
-		return false
+	for piece := range slices.Chunk(output, writeSize) {
+		if _, err := c.log.Write(piece); err != nil {
+			c.trouble <- unwritable(err)
+			return false
+		}
 	}
 	if c.limit > 0 && total > c.limit {
 		c.trouble <- impose(reports.Failed, fmt.Sprintf("its log passed the limit of %d MiB; make it print less", c.limit>>20))
