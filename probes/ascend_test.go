@@ -111,12 +111,12 @@ var _ = Describe("An Ascend host", func() {
 
 	It("reads each chip's own counters", func(ctx context.Context) {
 		m := newMachine().shows(sample("a3_driver26"))
-		m.answers("npu-smi", "info -t ecc -i 1", eccBlock(1, 0, 0)+"\tChip ID : 0\n\n"+eccBlock(0, 5, 0)+"\tChip ID : 1\n")
+		m.answers("npu-smi", "info -t ecc -i 1", eccBlock(1, 0, 0)+"\tChip ID : 0\n\n"+eccBlock(0, 5, 1)+"\tChip ID : 1\n")
 		m.answers("npu-smi", "info -t health -i 1 -c 1", healthOf("A4025021"))
 		prober := m.prober()
 		Expect(prober.Faults(ctx, devicesOf(prober))).To(Equal(map[int]probes.Faults{
 			2: {Uncorrectable: 1, CountsKnown: true},
-			3: {Codes: []string{"A4025021"}, IsolatedPages: 5, CodesKnown: true, CountsKnown: true},
+			3: {Codes: []string{"A4025021"}, IsolatedPages: 6, CountsKnown: true},
 		}))
 		Expect(m.calls()).To(HaveLen(2+4+2), "the table and the map, each chip's codes, each card's counters")
 	})
@@ -125,7 +125,7 @@ var _ = Describe("An Ascend host", func() {
 		m := newMachine().shows(sample("950"))
 		m.answers("npu-smi", "info -t health -i 1", healthOf("NA"))
 		prober := m.prober()
-		Expect(prober.Faults(ctx, devicesOf(prober))).To(Equal(map[int]probes.Faults{1: {CodesKnown: true}}))
+		Expect(prober.Faults(ctx, devicesOf(prober))).To(Equal(map[int]probes.Faults{1: {}}))
 	})
 
 	It("finds CANN, and whether it is set up", func() {

@@ -54,7 +54,7 @@ func (p *Prober) count(devices []Device) []finding.Check {
 	return []finding.Check{finding.Passed("count", detail)}
 }
 
-func deviceChecks(devices []Device, faults map[int]Faults) []finding.Check {
+func deviceChecks(devices []Device, faults map[int]accel.Faults) []finding.Check {
 	return slices.Concat(
 		orElse(health(devices), finding.Passed("health", "every device is OK")),
 		orElse(errorCodes(devices, faults), finding.Passed("error-codes", "none")),
@@ -89,7 +89,7 @@ func health(devices []Device) []finding.Check {
 	return checks
 }
 
-func errorCodes(devices []Device, faults map[int]Faults) []finding.Check {
+func errorCodes(devices []Device, faults map[int]accel.Faults) []finding.Check {
 	var checks []finding.Check
 	for _, device := range devices {
 		if codes := faults[device.ID].Codes; len(codes) > 0 {
@@ -100,7 +100,7 @@ func errorCodes(devices []Device, faults map[int]Faults) []finding.Check {
 	return append(checks, unanswered("error-codes", where(devices, func(d Device) bool { return !faults[d.ID].CodesKnown }))...)
 }
 
-func memoryErrors(devices []Device, faults map[int]Faults) []finding.Check {
+func memoryErrors(devices []Device, faults map[int]accel.Faults) []finding.Check {
 	var checks []finding.Check
 	for _, device := range devices {
 		found := faults[device.ID]
@@ -145,7 +145,7 @@ func holders(devices []Device) []finding.Check {
 			continue
 		}
 		remedy := "wait for it or have its owner end it (the pid may be another container's); `npusmoke clean` ends what dead runs left"
-		if len(device.Processes) == 0 {
+		if len(device.PIDs) == 0 {
 			remedy = "look for the holder on the host or in other containers; if this is the model's idle level, raise idle_mb in the catalog"
 		}
 		checks = append(checks, finding.Warning("holders", fmt.Sprintf("device %d is %s", device.ID, device.Why), remedy))

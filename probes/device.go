@@ -21,52 +21,39 @@ type Device struct {
 	Why     string `json:"why,omitempty"` // why it is not usable, in one line
 	Key     string `json:"key"`           // names the physical chip in every container; safe as a file name
 
+	// A number that could not be read is 0.
 	MemoryUsedMB  int `json:"memory_used_mb"`
 	MemoryTotalMB int `json:"memory_total_mb"`
-	IdleMB        int `json:"idle_mb"` // the most memory in use that still counts as idle
 	TemperatureC  int `json:"temperature_c"`
-	Utilisation   int `json:"utilisation"` // percent
+	Utilisation   int `json:"utilisation_percent"`
 
 	// PIDs may belong to another PID namespace: never signal one.
-	PIDs      []int     `json:"pids"`
-	Processes []Process `json:"processes,omitempty"`
-}
-
-// Process is a holder of a device, as the vendor's tool lists it.
-type Process struct {
-	PID      int    `json:"pid"` // 0 where the tool hides it
-	Name     string `json:"name"`
-	MemoryMB int    `json:"memory_mb"`
+	PIDs []int `json:"pids"`
 }
 
 // Faults are a device's error codes and memory-error counters.
 type Faults struct {
 	Codes         []string
 	Uncorrectable int  // ECC errors since the last reset
-	IsolatedPages int  // retired for good
-	PendingPages  int  // to be retired at the next reset
-	CodesKnown    bool // the query for Codes answered
+	IsolatedPages int  // retired, or to be retired at the next reset
 	CountsKnown   bool // the query for the counters answered; without it they are 0 and mean nothing
 }
 
 func (p *Prober) judge(chips []accel.Chip) []Device {
 	devices := make([]Device, len(chips))
 	for i, chip := range chips {
-		device := Device{
-			ID: chip.ID, Card: chip.Card, Chip: chip.Chip, Name: chip.Name, Health: chip.Health, Key: chip.Key,
-			MemoryUsedMB: chip.UsedMB, MemoryTotalMB: chip.TotalMB, IdleMB: cmp.Or(p.options.IdleMB, chip.IdleMB),
-			TemperatureC: chip.TemperatureC, Utilisation: chip.Utilisation, PIDs: []int{},
+		sick := sickness(chip)
+		why := cmp.Or(sick, business(chip, cmp.Or(p.options.IdleMB, chip.IdleMB)))
+		devices[i] = Device{
+			ID: chip.ID, Card: chip.Card, Chip: chip.Chip, Name: chip.Name, Health: chip.Health,
+			Usable: why == "", Healthy: sick == "", Why: why, Key: chip.Key,
+			MemoryUsedMB: chip.UsedMB, MemoryTotalMB: chip.TotalMB, TemperatureC: chip.TemperatureC, Utilisation: chip.Utilisation, PIDs: []int{},
 		}
 		for _, process := range chip.Processes {
-			device.Processes = append(device.Processes, Process(process))
 			if process.PID > 0 {
-				device.PIDs = append(device.PIDs, process.PID)
+				devices[i].PIDs = append(devices[i].PIDs, process.PID)
 			}
 		}
-		sick := sickness(chip)
-		device.Why = cmp.Or(sick, device.business())
-		device.Healthy, device.Usable = sick == "", device.Why == ""
-		devices[i] = device
 	}
 	return devices
 }
@@ -86,17 +73,17 @@ func sickness(chip accel.Chip) string {
 	return strings.Join(reasons, ", ")
 }
 
-// business says why a device is not idle.
-func (d Device) business() string {
+// business says why a chip is not idle.
+func business(chip accel.Chip, idleMB int) string {
 	const named = 3
-	if len(d.Processes) == 0 {
-		if d.MemoryUsedMB <= d.IdleMB {
+	if len(chip.Processes) == 0 {
+		if chip.UsedMB <= idleMB {
 			return ""
 		}
-		return fmt.Sprintf("busy: %d MB in use, no process listed (idle is up to %d MB)", d.MemoryUsedMB, d.IdleMB)
+		return fmt.Sprintf("busy: %d MB in use, no process listed (idle is up to %d MB)", chip.UsedMB, idleMB)
 	}
-	parts := []string{fmt.Sprintf("busy: %d MB in use", d.MemoryUsedMB)}
-	for _, process := range d.Processes[:min(len(d.Processes), named)] {
+	parts := []string{fmt.Sprintf("busy: %d MB in use", chip.UsedMB)}
+	for _, process := range chip.Processes[:min(len(chip.Processes), named)] {
 		holder := "a hidden process"
 		if process.PID > 0 {
 			holder = fmt.Sprint("pid ", process.PID)
@@ -106,7 +93,7 @@ func (d Device) business() string {
 		}
 		parts = append(parts, holder)
 	}
-	if more := len(d.Processes) - named; more > 0 {
+	if more := len(chip.Processes) - named; more > 0 {
 		parts = append(parts, fmt.Sprintf("and %d more", more))
 	}
 	return strings.Join(parts, ", ")

@@ -131,8 +131,17 @@ func (p *Prober) chips(ctx context.Context) ([]accel.Chip, error) {
 // The queries are optional: a device about which none answers is absent from the map.
 func (p *Prober) Faults(ctx context.Context, devices []Device) map[int]Faults {
 	faults := map[int]Faults{}
+	for id, found := range p.faults(ctx, devices) {
+		faults[id] = Faults{
+			Codes: found.Codes, Uncorrectable: found.Uncorrectable, IsolatedPages: found.IsolatedPages + found.PendingPages, CountsKnown: found.CountsKnown,
+		}
+	}
+	return faults
+}
+
+func (p *Prober) faults(ctx context.Context, devices []Device) map[int]accel.Faults {
 	if p.vendor == nil || len(devices) == 0 {
-		return faults
+		return nil
 	}
 	addresses := make([]accel.Address, len(devices))
 	for i, device := range devices {
@@ -140,8 +149,5 @@ func (p *Prober) Faults(ctx context.Context, devices []Device) map[int]Faults {
 	}
 	ctx, cancel := context.WithTimeout(ctx, optionalDeadline)
 	defer cancel()
-	for id, found := range p.vendor.Faults(ctx, addresses) {
-		faults[id] = Faults(found)
-	}
-	return faults
+	return p.vendor.Faults(ctx, addresses)
 }

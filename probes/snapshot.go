@@ -94,7 +94,7 @@ func (p *Prober) hardware(ctx context.Context) ([]Device, finding.Set) {
 		defer cancel()
 		var probes sync.WaitGroup
 		probes.Go(func() { inspected = p.vendor.Inspect(ctx, chips) })
-		found.Add(deviceChecks(devices, p.Faults(ctx, devices))...)
+		found.Add(deviceChecks(devices, p.faults(ctx, devices))...)
 		probes.Wait()
 	}
 	found.Merge(p.describe(chips))

@@ -118,7 +118,7 @@ func newFaults(before, after probes.Faults, sick bool) []string {
 		if after.Uncorrectable > before.Uncorrectable {
 			worse = append(worse, fmt.Sprintf("had its uncorrectable ECC errors rise from %d to %d", before.Uncorrectable, after.Uncorrectable))
 		}
-		if was, is := before.IsolatedPages+before.PendingPages, after.IsolatedPages+after.PendingPages; is > was {
+		if was, is := before.IsolatedPages, after.IsolatedPages; is > was {
 			worse = append(worse, fmt.Sprintf("had its isolated pages rise from %d to %d", was, is))
 		}
 	}

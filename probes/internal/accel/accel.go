@@ -50,18 +50,17 @@ type Chip struct {
 
 // Process is a holder of a chip. Its PID is 0 where the tool hides it.
 type Process struct {
-	PID      int
-	Name     string
-	MemoryMB int
+	PID  int
+	Name string
 }
 
 // Faults are a chip's error codes and memory-error counters.
 type Faults struct {
 	Codes         []string
 	Uncorrectable int
-	IsolatedPages int
-	PendingPages  int
-	CodesKnown    bool
+	IsolatedPages int  // retired for good
+	PendingPages  int  // to be retired at the next reset
+	CodesKnown    bool // the query for Codes answered
 	CountsKnown   bool
 }
 

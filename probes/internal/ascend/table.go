@@ -141,9 +141,8 @@ func (r *tableReader) processRow(row []string) {
 	at := slot{values.number("npu", "npuid"), max(values.number("chip", "chipid"), 0)}
 	r.mention(at)
 	r.processes[at] = append(r.processes[at], accel.Process{
-		PID:      max(values.number("processid", "pid"), 0),
-		Name:     system.Quote(values["processname"]),
-		MemoryMB: max(values.number("processmemory"), 0),
+		PID:  max(values.number("processid", "pid"), 0),
+		Name: system.Quote(values["processname"]),
 	})
 }
 

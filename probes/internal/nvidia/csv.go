@@ -86,8 +86,7 @@ func parseProcesses(text string) map[string][]accel.Process {
 	for line := range strings.Lines(text) {
 		if values := split(line, 4, 2); values != nil && values[0] != "" {
 			pid, _ := number(values[1])
-			memory, _ := number(values[3])
-			processes[values[0]] = append(processes[values[0]], accel.Process{PID: pid, Name: values[2], MemoryMB: memory})
+			processes[values[0]] = append(processes[values[0]], accel.Process{PID: pid, Name: values[2]})
 		}
 	}
 	return processes
