@@ -29,5 +29,5 @@ func (r *run) readyPython(ctx context.Context, env []string) string {
 func torchPython(ctx context.Context, env []string) string {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
-	return builtin.Python(ctx, env)
+	return builtin.FindPython(ctx, env)
 }

@@ -71,8 +71,8 @@ func newScheduleReplayCommand() *cobra.Command {
 		},
 	}
 	flags := command.Flags()
-	flags.StringVar(&experiment.Nodes, "nodes", "", "the node list, a `CSV` file with cpu_milli, memory_mib, gpu and model")
-	flags.StringVar(&experiment.Pods, "pods", "", "the pod list, a `CSV` file with cpu_milli, memory_mib, num_gpu, gpu_milli and perhaps gpu_spec")
+	flags.StringVar(&experiment.NodesFile, "nodes", "", "the node list, a `CSV` file with cpu_milli, memory_mib, gpu and model")
+	flags.StringVar(&experiment.PodsFile, "pods", "", "the pod list, a `CSV` file with cpu_milli, memory_mib, num_gpu, gpu_milli and perhaps gpu_spec")
 	flags.StringVar(&experiment.Policy, "policy", "fgd", "the policy's `NAME`: fgd, bestfit or random")
 	flags.IntVar(&experiment.Runs, "runs", 10, "average `N` orders of arrival")
 	flags.Uint64Var(&experiment.Seed, "seed", 1, "the same `N` gives the same allocations")

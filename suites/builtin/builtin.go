@@ -1,8 +1,7 @@
 // Package builtin runs the suites that are compiled into the program.
 //
 // Each suite is a package under suites/internal whose Specs function takes the
-// suite's settings and declares its checks. The file of this package that bears the
-// suite's name connects the two. docs/builtin-suites.md describes the suites.
+// suite's settings and declares its checks. docs/builtin-suites.md describes the suites.
 package builtin
 
 import (
@@ -19,6 +18,7 @@ import (
 	"github.com/npusmoke/npusmoke/suites/internal/inference"
 	"github.com/npusmoke/npusmoke/suites/internal/python"
 	"github.com/npusmoke/npusmoke/suites/internal/rollout"
+	"github.com/npusmoke/npusmoke/suites/internal/scheduler"
 	"github.com/npusmoke/npusmoke/suites/internal/settings"
 	"github.com/npusmoke/npusmoke/suites/internal/spec"
 )
@@ -41,8 +41,8 @@ func Bootstrap(ctx context.Context, env []string, progress io.Writer) error {
 	return python.Bootstrap(ctx, env, progress)
 }
 
-// Python returns the interpreter with PyTorch that suites with the environment env would use, or nothing.
-func Python(ctx context.Context, env []string) string {
+// FindPython returns the interpreter with PyTorch that suites with the environment env would use, or nothing.
+func FindPython(ctx context.Context, env []string) string {
 	found, _ := python.TorchIn(ctx, env)
 	return found.Path
 }
@@ -76,6 +76,6 @@ func declare(with settings.Settings) {
 	case *settings.Inference:
 		inference.Specs(with)
 	case *settings.Scheduler:
-		schedulerSpecs(with)
+		scheduler.Specs(with)
 	}
 }

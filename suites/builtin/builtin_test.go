@@ -26,7 +26,7 @@ var _ = DescribeTable("a suite is refused before it starts anything",
 	Entry("for a bad duration", "burnin", map[string]any{"duration": "-1s"}, "positive duration"),
 	Entry("for too much memory", "burnin", map[string]any{"memory_percent": 101}, "with.memory_percent: .*1 to 100"),
 	Entry("for a limit that only the fastest device meets", "burnin", map[string]any{"peer_percent": 100}, "with.peer_percent: .*1 to 99"),
-	Entry("for too little patience", "flowgrpo", map[string]any{"patience": "1s"}, "with.patience: .*at least"),
+	Entry("for too short a stall", "flowgrpo", map[string]any{"stall_timeout": "1s"}, "with.stall_timeout: .*at least"),
 )
 
 var _ = DescribeTable("a suite that needs PyTorch and finds none is blocked",

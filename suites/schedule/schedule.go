@@ -33,8 +33,8 @@ func Step(clusterConfig string, observation io.Reader) (json.RawMessage, error) 
 
 // Experiment is that of the Fragmentation Gradient Descent paper (Weng et al., USENIX ATC 2023).
 type Experiment struct {
-	// Nodes and Pods are the paths of CSV files in the format of Alibaba's cluster-trace-gpu-v2023.
-	Nodes, Pods string
+	// NodesFile and PodsFile are CSV files in the format of Alibaba's cluster-trace-gpu-v2023.
+	NodesFile, PodsFile string
 	// Policy is "fgd", "bestfit" or "random".
 	Policy string
 	// Runs is how many orders of arrival to average, from 1 to 1000.
@@ -60,11 +60,11 @@ type Result struct {
 
 // Replay runs the experiment on all cores.
 func Replay(experiment Experiment) (Result, error) {
-	nodes, err := replay.ReadNodes(experiment.Nodes)
+	nodes, err := replay.ReadNodes(experiment.NodesFile)
 	if err != nil {
 		return Result{}, err
 	}
-	pods, err := replay.ReadPods(experiment.Pods)
+	pods, err := replay.ReadPods(experiment.PodsFile)
 	if err != nil {
 		return Result{}, err
 	}

@@ -23,7 +23,7 @@ const mebibyte = 1 << 20
 // Specs declares the suite's checks.
 func Specs(with *settings.Burnin) {
 	ginkgo.Describe("burn-in", ginkgo.Ordered, ginkgo.ContinueOnFailure, func() {
-		run := &burn{with: with, group: ranks.Declare("burnin", with.Patience)}
+		run := &burn{with: with, group: ranks.Declare("burnin", with.Ranks)}
 		ginkgo.It("memory keeps its patterns", run.checkMemory)
 		ginkgo.It("matrix products match the reference", run.checkProducts)
 		ginkgo.It("results stay right under load", run.checkLoad)

@@ -1,7 +1,6 @@
 package burnin
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -104,10 +103,14 @@ func (b *burn) speeds(kind work) []float64 {
 
 // peerPercent is low on a CPU, whose cores can be of two kinds or share their units.
 func (b *burn) peerPercent() int {
-	if spec.Backend() == "cpu" {
-		return cmp.Or(b.with.PeerPercent, 20)
+	switch {
+	case b.with.PeerPercent != nil:
+		return *b.with.PeerPercent
+	case spec.Backend() == "cpu":
+		return 20
+	default:
+		return 70
 	}
-	return cmp.Or(b.with.PeerPercent, 70)
 }
 
 // fastestPeer is the fastest rank of the same model, which may be this one. A median

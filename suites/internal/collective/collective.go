@@ -27,7 +27,7 @@ const (
 func Specs(with *settings.Collective) {
 	operations := []string{allReduce, allGather, broadcast}
 	ginkgo.Describe("collectives", ginkgo.Ordered, ginkgo.ContinueOnFailure, func() {
-		group := ranks.Declare("collective", with.Patience)
+		group := ranks.Declare("collective", with.Ranks)
 		group.DeclareJoin()
 		for _, operation := range operations {
 			ginkgo.It(operation+" is exact", func(ctx context.Context) { verify(ctx, group, operation) })

@@ -29,7 +29,7 @@ const (
 // Specs declares the suite's checks.
 func Specs(with *settings.FlowGRPO) {
 	ginkgo.Describe("FlowGRPO", ginkgo.Ordered, ginkgo.ContinueOnFailure, func() {
-		run := &training{group: ranks.Declare("flowgrpo", with.Patience)}
+		run := &training{group: ranks.Declare("flowgrpo", with.Ranks)}
 		run.group.DeclareJoin()
 		ginkgo.It("the trainer runs", run.train)
 		ginkgo.It("gradients are finite and not zero", run.checkGradients)

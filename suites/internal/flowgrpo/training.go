@@ -52,7 +52,7 @@ func (t *training) train(ctx context.Context) {
 	for _, metric := range verlMetrics(len(taken), taken[len(taken)-1]) {
 		spec.Metric(metric.name, metric.value)
 	}
-	spec.Metric("flowgrpo/steps_per_second", float64(len(taken))/time.Since(began).Seconds())
+	spec.Metric("flowgrpo/steps_per_s", float64(len(taken))/time.Since(began).Seconds())
 	spec.Measured("%d steps in %.1f s", len(taken), time.Since(began).Seconds())
 }
 

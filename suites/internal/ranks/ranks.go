@@ -45,8 +45,8 @@ type member struct {
 
 // Declare declares the check that starts the workload, a subclass of ranks.Rank, and
 // the clean-up that ends it. Call it first in an Ordered container.
-func Declare(module string, patience settings.Duration) *Group {
-	group := &Group{Devices: spec.Devices(), patience: time.Duration(patience)}
+func Declare(module string, with settings.Ranks) *Group {
+	group := &Group{Devices: spec.Devices(), patience: time.Duration(with.StallTimeout)}
 	ginkgo.AfterAll(group.stop)
 	ginkgo.It("each rank binds its device", func(ctx context.Context) {
 		spec.Must(group.start(ctx, module))

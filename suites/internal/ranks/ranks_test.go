@@ -23,7 +23,7 @@ func TestRanks(t *testing.T) {
 // withFault is the collective suite on devices 4 and 6, with a statement that rank 1
 // runs in place of a function of torch.distributed.
 func withFault(function, statement, patience string) spectest.Suite {
-	return spectest.Suite{Name: "collective", Devices: []int{4, 6}, With: map[string]any{"patience": patience}, Inject: `
+	return spectest.Suite{Name: "collective", Devices: []int{4, 6}, With: map[string]any{"stall_timeout": patience}, Inject: `
 import signal, time, torch.distributed as dist
 def fault(*args, **options):
     ` + statement + `

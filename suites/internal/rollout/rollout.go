@@ -96,8 +96,8 @@ func (t *trial) checkFreed() {
 	t.gauge.skipIfBlind()
 	worst := slices.MinFunc(t.cycles, func(a, b cycle) int { return a.freed().compare(b.freed()) })
 	freed := worst.freed()
-	spec.Metric("rollout/memory_awake_mib", float64(worst.before.Total()))
-	spec.Metric("rollout/memory_asleep_mib", float64(worst.asleep.Total()))
+	spec.Metric("rollout/memory_awake_mb", float64(worst.before.Total()))
+	spec.Metric("rollout/memory_asleep_mb", float64(worst.asleep.Total()))
 	spec.Metric("rollout/freed_share", freed.share())
 	Expect(worst.before.Elsewhere()).To(BeFalse(),
 		"the engine holds only %d MiB on the suite's devices %v, so it runs elsewhere", worst.before.Total(), spec.Devices())
@@ -126,7 +126,7 @@ func (t *trial) checkGrowth() {
 	first := t.cycles[0].after.Total()
 	peak := slices.MaxFunc(t.cycles, func(a, b cycle) int { return a.after.Total() - b.after.Total() })
 	growth := peak.after.Total() - first
-	spec.Metric("rollout/growth_mib", float64(growth))
+	spec.Metric("rollout/growth_mb", float64(growth))
 	Expect(growth).To(BeNumerically("<", growthLimitMiB),
 		"it grew by %d MiB, from %d MiB after the first cycle to %d MiB after %s", growth, first, peak.after.Total(), peak)
 	spec.Measured("%d MiB", growth)

@@ -28,9 +28,9 @@ var _ = Describe("against a server", func() {
 		Expect(ran.Notes).To(BeEmpty())
 		Expect(ran.Metrics).To(And(
 			HaveKeyWithValue("rollout/cycles", 6.0),
-			HaveKeyWithValue("rollout/memory_awake_mib", 4800.0),
-			HaveKeyWithValue("rollout/memory_asleep_mib", 800.0),
-			HaveKeyWithValue("rollout/growth_mib", 0.0),
+			HaveKeyWithValue("rollout/memory_awake_mb", 4800.0),
+			HaveKeyWithValue("rollout/memory_asleep_mb", 800.0),
+			HaveKeyWithValue("rollout/growth_mb", 0.0),
 		))
 	})
 
@@ -90,7 +90,7 @@ var _ = Describe("against a server", func() {
 		suite.Backend = "cpu"
 		ran := suite.Run()
 		Expect(ran).To(spectest.Pass())
-		Expect(ran.Metrics["rollout/memory_awake_mib"] - ran.Metrics["rollout/memory_asleep_mib"]).To(BeNumerically("~", 128, 16))
+		Expect(ran.Metrics["rollout/memory_awake_mb"] - ran.Metrics["rollout/memory_asleep_mb"]).To(BeNumerically("~", 128, 16))
 	})
 })
 

@@ -26,7 +26,7 @@ const (
 )
 
 func loadScenario(with *settings.Scheduler) (simulator.Scenario, error) {
-	scenario := simulator.Scenario{Patience: with.Patience}
+	scenario := simulator.Scenario{IdleSteps: with.IdleSteps}
 	var err error
 	if with.ClusterConfig == "" {
 		scenario.Cluster, err = simulator.EmbeddedCluster()

@@ -206,6 +206,6 @@ var _ = Describe("the scheduler suite", func() {
 		func(key string) {
 			Expect(suite(object{key: -1}, nil).Run()).To(spectest.BeBlockedBy("with." + key + ": -1 is"))
 		},
-		Entry(nil, "seed"), Entry(nil, "patience"),
+		Entry(nil, "seed"), Entry(nil, "idle_steps"),
 	)
 })

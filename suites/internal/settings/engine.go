@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -73,24 +71,4 @@ func (e *Engine) vllmProblems() (found problems) {
 		found.unless(!e.Offline || !manyRanks, "vllm", "%s needs sockets between ranks; remove it, or remove offline", key)
 	}
 	return found
-}
-
-// ExpandHome resolves a leading "~/" in a path among the settings, where the suite runs.
-func ExpandHome(path string) string {
-	if rest, found := strings.CutPrefix(path, "~/"); found {
-		return filepath.Join(os.Getenv("HOME"), rest)
-	}
-	return path
-}
-
-type problems []Problem
-
-func (p *problems) unless(fine bool, key, format string, args ...any) {
-	if !fine {
-		*p = append(*p, Problem{Key: key, Message: fmt.Sprintf(format, args...)})
-	}
-}
-
-func (p *problems) within(key string, value, least, most int) {
-	p.unless(least <= value && value <= most, key, "is %d; choose from %d to %d", value, least, most)
 }

@@ -4,6 +4,9 @@ package settings
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
 	"time"
 )
 
@@ -21,6 +24,18 @@ type Problem struct {
 	Message string // names the cause and the remedy
 }
 
+type problems []Problem
+
+func (p *problems) unless(fine bool, key, format string, args ...any) {
+	if !fine {
+		*p = append(*p, Problem{Key: key, Message: fmt.Sprintf(format, args...)})
+	}
+}
+
+func (p *problems) within(key string, value, least, most int) {
+	p.unless(least <= value && value <= most, key, "%d is out of range; choose from %d to %d", value, least, most)
+}
+
 // Names lists the built-in suites by their ids in the default catalog.
 func Names() []string {
 	return []string{"rollout", "flowgrpo", "inference", "scheduler", "collective", "burnin"}
@@ -32,13 +47,13 @@ func Defaults(name string) Settings {
 	case "rollout":
 		return defaultRollout()
 	case "flowgrpo":
-		return defaultFlowGRPO()
+		return &FlowGRPO{defaultRanks()}
 	case "inference":
 		return defaultInference()
 	case "scheduler":
 		return defaultScheduler()
 	case "collective":
-		return defaultCollective()
+		return &Collective{defaultRanks()}
 	case "burnin":
 		return defaultBurnin()
 	default:
@@ -57,4 +72,12 @@ func (d *Duration) UnmarshalText(text []byte) error {
 	}
 	*d = Duration(value)
 	return nil
+}
+
+// ExpandHome resolves a leading "~/" in a path among the settings, where the suite runs.
+func ExpandHome(path string) string {
+	if rest, found := strings.CutPrefix(path, "~/"); found {
+		return filepath.Join(os.Getenv("HOME"), rest)
+	}
+	return path
 }

@@ -25,7 +25,7 @@ const (
 func seeded(cluster *simulator.Cluster, seed uint64) simulator.Scenario {
 	jobs, err := cluster.SeededJobs(seed)
 	Expect(err).NotTo(HaveOccurred())
-	return simulator.Scenario{Cluster: cluster, Jobs: jobs, Patience: 100}
+	return simulator.Scenario{Cluster: cluster, Jobs: jobs, IdleSteps: 100}
 }
 
 func embedded(seed uint64) simulator.Scenario {
@@ -116,7 +116,7 @@ func FuzzScenario(f *testing.F) {
 		if err != nil {
 			return
 		}
-		scenario := simulator.Scenario{Cluster: cluster, Patience: 3}
+		scenario := simulator.Scenario{Cluster: cluster, IdleSteps: 3}
 		if scenario.Jobs, err = simulator.ReadJobs(strings.NewReader(jobs)); jobs == "" {
 			scenario.Jobs, err = cluster.SeededJobs(1)
 		}

@@ -3,7 +3,7 @@
 //
 // The policy gets a step whenever jobs are pending and one arrives or ends.
 // While it defers a job that has room it also gets one per unit of time, so
-// that it may wait for a better place, until its patience has run out.
+// that it may wait for a better place, for up to IdleSteps in a row.
 package simulator
 
 import (
@@ -34,8 +34,8 @@ func Timed(decide func(*placement.Observation) []placement.Action) Policy {
 type Scenario struct {
 	Cluster *Cluster
 	Jobs    []placement.Job
-	// Patience is how many steps in a row a policy gets in which nothing arrives, starts or ends.
-	Patience int
+	// IdleSteps is how many steps in a row a policy gets in which nothing arrives, starts or ends.
+	IdleSteps int
 }
 
 // Check refuses a scenario that would test nothing.
@@ -49,10 +49,10 @@ func (s Scenario) Check() error {
 // Run plays a scenario that passed Check to its end. The error is a *Failure, or else the context's.
 func (s Scenario) Run(ctx context.Context, policy Policy) (Metrics, error) {
 	r := &run{
-		state:    newState(s.Cluster.Machines),
-		future:   slices.Clone(s.Jobs),
-		meter:    newMeter(s),
-		patience: s.Patience,
+		state:     newState(s.Cluster.Machines),
+		future:    slices.Clone(s.Jobs),
+		meter:     newMeter(s),
+		idleSteps: s.IdleSteps,
 	}
 	slices.SortStableFunc(r.future, func(a, b placement.Job) int { return cmp.Compare(a.Arrival, b.Arrival) })
 	for next := r.nextTime(); !math.IsInf(next, 1); next = r.nextTime() {
@@ -71,9 +71,9 @@ func (s Scenario) Run(ctx context.Context, policy Policy) (Metrics, error) {
 // run is a scenario in progress.
 type run struct {
 	*state
-	future   []placement.Job // by arrival
-	meter    *meter
-	patience int
+	future    []placement.Job // by arrival
+	meter     *meter
+	idleSteps int
 
 	steps    int
 	quiet    int             // steps since a job last arrived, started or ended
@@ -91,10 +91,10 @@ func (r *run) nextTime() float64 {
 	if len(r.withRoom) == 0 {
 		return next
 	}
-	if r.quiet < r.patience {
+	if r.quiet < r.idleSteps {
 		return min(next, r.now+1)
 	}
-	// A policy may be waiting for a deadline that is further off than its patience lasts.
+	// A policy may be waiting for a deadline that is further off than its idle steps last.
 	last := slices.MaxFunc(r.withRoom, func(a, b placement.Job) int { return cmp.Compare(a.Deadline, b.Deadline) })
 	if overdue := last.Deadline + 1; math.IsInf(next, 1) && overdue > r.now {
 		return overdue

@@ -55,7 +55,7 @@ func job(id string, gpu, arrival, duration, deadline float64) placement.Job {
 
 // oneSlot has a machine "m" with a slot "g" of 100 units, and expects jobs of 50.
 func oneSlot(jobs ...placement.Job) simulator.Scenario {
-	return simulator.Scenario{Jobs: jobs, Patience: 10, Cluster: &simulator.Cluster{
+	return simulator.Scenario{Jobs: jobs, IdleSteps: 10, Cluster: &simulator.Cluster{
 		Types:    []placement.WorkloadType{{Demand: placement.Demand{GPUType: "A", GPU: 50}, Probability: 1}},
 		Machines: []placement.Machine{{ID: placement.TextID("m"), GPUType: "A", Slots: []placement.Slot{{ID: placement.TextID("g"), Free: 100}}}},
 	}}
