@@ -30,8 +30,8 @@ func TestEngineProblems(t *testing.T) {
 		{"rollout", `{"url": "http://me:word@localhost"}`, "url holds a login"},
 		{"rollout", `{"cycles": 4}`, "cycles 4 is out of range; choose from 5"},
 		{"inference", `{"batch": 65}`, "batch 65 is out of range; choose from 1 to 64"},
-		{"inference", `{"concurrency": 0}`, "concurrency is 0"},
-		{"inference", `{"max_tokens": -1}`, "max_tokens is -1"},
+		{"inference", `{"concurrency": 0}`, "concurrency 0 is"},
+		{"inference", `{"max_tokens": -1}`, "max_tokens -1 is"},
 		{"inference", `{"match": "fuzzy"}`, `match is "fuzzy"`},
 		{"inference", `{"min_accuracy": 90}`, "min_accuracy is 90"},
 	} {
