@@ -205,4 +205,10 @@ var _ = Describe("Ascend ids", func() {
 		Entry("half an A3 card", "a3_driver26", 3, []string{"170.5", "-           36", "3140", "2890", "3150", "NPU 0", "90210"}, "| 1     3", "| 0     3"),
 		Entry("310P under another card id", "310p_duo", 2, []string{"| 32      310P3", "0000:02", "NPU 32 "}, "32768", "0    ", "| 0       2 ", "| 0       0 "),
 	)
+
+	It("give a 950 the same key under another id, if it has a bus address", func() {
+		table := edited(sample("950"), "NA            | 12", "0000:61:00.0  | 12")
+		inside := edited(without(table, "| 0      | Ascend", "4790", "NPU 0", "5150"), "| 1      | Ascend", "| 0      | Ascend")
+		Expect(newMachine().shows(inside).devices()[0].Key).To(Equal(newMachine().shows(table).devices()[1].Key))
+	})
 })

@@ -22,7 +22,7 @@ done`
 
 const (
 	basicGPU = "index=0\nuuid=GPU-a0\nname=NVIDIA H100\nmemory.used=1\nmemory.total=81559\ntemperature.gpu=31\n"
-	newGPU   = basicGPU + "utilization.gpu=0\ndriver_version=570.86.15\nvbios_version=96.00.74\necc.errors.uncorrected.volatile.total=0\n" +
+	newGPU   = basicGPU + "pci.bus_id=00000000:1A:00.0\nutilization.gpu=0\ndriver_version=570.86.15\nvbios_version=96.00.74\necc.errors.uncorrected.volatile.total=0\n" +
 		"remapped_rows.uncorrectable=0\nremapped_rows.pending=No\nremapped_rows.failure=No\ngpu_recovery_action=None\n"
 )
 
@@ -72,12 +72,53 @@ var _ = Describe("An NVIDIA host", func() {
 		Expect(m.calls()).To(HaveLen(1))
 	})
 
-	It("reads health again after a passing failure", func() {
+	It("makes do with the basic fields if a refusal names none", func() {
+		m := gpuMachine(basicGPU)
+		m.program("bin/nvidia-smi", edited(nvidiaSMI, `Field \"$field\"`, "That"))
+		Expect(m.full()).To(And(find("devices", "ok", "1 usable"), find("ecc", "unknown", "")))
+	})
+
+	It("does not take a GPU for sound because its health cannot be read", func(ctx context.Context) {
 		m := gpuMachine(newGPU + "remapped_rows.failure=Yes")
-		m.program("bin/nvidia-smi", `case $1 in *remapped*) mkdir "$ROOT/failed" && exit 255;; esac`+"\n"+nvidiaSMI)
+		m.program("bin/nvidia-smi", `case $1 in *remapped*) echo 'Unknown Error'; exit 255;; esac`+"\n"+nvidiaSMI)
 		prober := m.prober()
-		Expect(devicesOf(prober)).To(ConsistOf(HaveField("Usable", false)))
-		Expect(prober.Full(context.Background())).To(And(find("health", "fail", "Critical"), find("error-codes", "warn", "remapped_rows.failure")))
+		Expect(prober.Devices(ctx)).Error().To(MatchError(ContainSubstring("Unknown Error")))
+		m.program("bin/nvidia-smi", nvidiaSMI)
+		Expect(prober.Full(ctx)).To(And(find("health", "fail", "Critical"), find("error-codes", "warn", "remapped_rows.failure")))
+	})
+
+	It("numbers its GPUs in PCI order, as CUDA does", func(ctx context.Context) {
+		m := gpuMachine(newGPU + "pci.bus_id=00000000:C1:00.0\nremapped_rows.uncorrectable=2\n")
+		m.write("gpu/1", newGPU+"index=1\nuuid=GPU-b1\n")
+		prober := m.prober()
+		devices := devicesOf(prober)
+		Expect(each(devices, place)).To(Equal([]string{"0=1.0 true", "1=0.0 true"}))
+		Expect(each(devices, key)).To(Equal([]string{"nvidia-GPU-b1", "nvidia-GPU-a0"}))
+		Expect(prober.Faults(ctx, devices[1:])).To(Equal(map[int]probes.Faults{1: {IsolatedPages: 2, CountsKnown: true}}))
+	})
+
+	DescribeTable("passes over a GPU that CUDA may not count, and those after it, whose ids would shift",
+		func(second, said string) {
+			m := gpuMachine(newGPU)
+			m.program("bin/nvidia-smi", nvidiaSMI+"\n"+said)
+			m.write("gpu/2", newGPU+"index=2\nuuid=GPU-c2\n")
+			if second != "" {
+				m.write("gpu/1", newGPU+"index=1\nuuid=GPU-b1\n"+second)
+			}
+			snapshot := m.full()
+			Expect(each(snapshot.Devices, place)).To(Equal([]string{"0=0.0 true", "1=1.0 false", "2=2.0 false"}))
+			Expect(snapshot).To(find("health", "fail", "CUDA may not count GPU 1"))
+		},
+		Entry("lost", "", "echo 'Unable to determine the device handle for GPU1: 0000:44:00.0: Unknown Error'"),
+		Entry("lost, as told on stderr", "", "echo 'Unable to determine the device handle for GPU1: 0000:44:00.0: Unknown Error' >&2"),
+		Entry("lost in mid-query", "temperature.gpu=[GPU is lost]", ""),
+		Entry("in need of a reset", "temperature.gpu=[GPU requires reset]", ""),
+	)
+
+	It("fails if a lost GPU has no index", func() {
+		m := gpuMachine(newGPU)
+		m.program("bin/nvidia-smi", nvidiaSMI+"\necho 'Unable to determine the device handle for GPU0000:44:00.0: Unknown Error'")
+		Expect(m.quick()).To(find("devices", "fail", "0000:44:00.0"))
 	})
 
 	DescribeTable("with a broken tool fails and quotes it",

@@ -52,7 +52,7 @@ func (s slot) slotKey() string {
 	return fmt.Sprintf("ascend-card%d-chip%d", s.card, s.chip)
 }
 
-// key names the chips whose slot may differ in a container: one half of an A3 card, and
+// key names the chips whose slot may differ in a container: one half of an A3 card, the 950 and
 // the 310 family. It uses the table alone, so that it does not hang on an optional query.
 func (r row) key() string {
 	if physical := r.values.number("phyid"); physical != none {
@@ -60,7 +60,7 @@ func (r row) key() string {
 	}
 	bus := r.values["busid"]
 	isAddress := strings.Trim(bus, "0123456789ABCDEFabcdef:.") == "" && strings.Trim(bus, "0:.") != "" && len(bus) <= 16
-	if r.values["device"] != "" && isAddress {
+	if r.values.text("device", "npuid") != "" && isAddress {
 		return fmt.Sprintf("ascend-pci%s-chip%d", strings.ReplaceAll(strings.ToLower(bus), ":", "-"), r.chip)
 	}
 	return ""

@@ -12,9 +12,6 @@ import (
 // maxRowBytes is several times the widest table. Longer lines are noise.
 const maxRowBytes = 1024
 
-// slot is a chip's management address.
-type slot struct{ card, chip int }
-
 // table is the output of `npu-smi info`.
 type table struct {
 	driver     string
@@ -107,29 +104,6 @@ func opensChip(values record) bool {
 // closesChip tells a chip's second row from a stray line between bars.
 func closesChip(values record) bool {
 	return values["busid"] == "NA" || strings.Contains(values["busid"], ":")
-}
-
-// placeHalfRows gives every row its slot. A row without its second half has no chip number,
-// and one without its first has no card; the neighbours on the same card tell them.
-func (r *tableReader) placeHalfRows() {
-	before := slot{none, none}
-	for i := range r.rows {
-		at := slot{r.rows[i].values.number("npu", "npuid"), r.rows[i].values.number("chip", "chipid")}
-		switch {
-		case at.chip == none && at.card == before.card:
-			at.chip = before.chip + 1
-		case at.chip == none:
-			at.chip = 0
-		case at.card == none && at.chip > before.chip && i > 0:
-			at.card = before.card
-		}
-		r.rows[i].slot, before = at, at
-	}
-	for i := len(r.rows) - 2; i >= 0; i-- {
-		if this, after := &r.rows[i], r.rows[i+1]; this.card == none && after.chip > this.chip {
-			this.card = after.card
-		}
-	}
 }
 
 func (r *tableReader) processRow(row []string) {

@@ -6,11 +6,10 @@ import (
 )
 
 func FuzzCSV(f *testing.F) {
-	f.Add("1, GPU-b, A, B, 5, 80, 30\n0, [N/A], H100, [N/A], 80, 30\r\nGPU-b, 7, python, 5\n")
+	f.Add("1, GPU-b, A, B, 5, 80, 30, 0:1A\n0, [N/A], H100, [N/A], 80, 30, 0:C1\r\nGPU-b, 7, python, 5\n" + noHandle + "2: 0:D1: Unknown Error\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		last := -1
-		for _, gpu := range parseGPUs(text, basicFields()) {
-			chip := gpu.reading()
+		for _, chip := range readings(parseGPUs(text, append(basicFields(), busID)), nil) {
 			if chip.ID <= last || strings.ContainsAny(chip.Key, "/\x00") || chip.Unreadable == "" && chip.TotalMB <= 0 {
 				t.Fatalf("bad reading: %+v", chip)
 			}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os/exec"
 	"slices"
 	"strings"
 	"sync"
@@ -32,7 +33,7 @@ type vendor struct {
 
 	mutex    sync.Mutex
 	optional []string // the optional fields that this driver is not known to refuse
-	last     []gpu
+	last     gpu      // the first of the last reading
 }
 
 // New returns the reader of a host's GPUs.
@@ -54,65 +55,52 @@ func (v *vendor) Chips(ctx context.Context) ([]accel.Chip, error) {
 	if err != nil {
 		return nil, &accel.Failure{Cause: err, Remedy: remedy(err)}
 	}
-	chips := make([]accel.Chip, len(gpus))
-	for i, gpu := range gpus {
-		chips[i] = gpu.reading()
-		chips[i].Processes = processes[gpu["uuid"]]
-	}
-	return chips, nil
+	return readings(gpus, processes), nil
 }
 
-// gpus asks for every field that the driver knows. One unknown field fails a whole
-// query, so it is made again without the field named, or else with the basic ones alone.
+// gpus asks for every field that the driver knows. One unknown field fails a whole query, so it is made again without.
 func (v *vendor) gpus(ctx context.Context) ([]gpu, error) {
 	v.mutex.Lock()
-	optional := slices.Clone(v.optional)
+	optional := v.optional
 	v.mutex.Unlock()
-	for repeated := false; ; {
+	for {
 		fields := append(basicFields(), optional...)
 		answer, err := v.smi.Ask(ctx, "--query-gpu="+strings.Join(fields, ","), format)
-		gpus := parseGPUs(answer.Out, fields)
-		switch {
-		case err == nil && len(gpus) > 0:
+		if gpus := parseGPUs(answer.Out+"\n"+answer.Err, fields); err == nil && len(gpus) > 0 {
 			v.mutex.Lock()
-			v.last = gpus
+			v.optional, v.last = optional, gpus[0]
 			v.mutex.Unlock()
 			return gpus, nil
-		case len(optional) == 0 || ctx.Err() != nil:
-			return nil, cmp.Or(err, fmt.Errorf("`nvidia-smi` lists no device: %s", cmp.Or(answer.Said(), "it printed nothing")))
 		}
-		// A failure that names no field may be a passing one, and the basic fields would show a sick GPU as OK.
-		if fewer := v.withoutRefused(optional, answer.Said()); fewer != nil || repeated {
-			optional = fewer
-		} else {
-			repeated = true
+		fewer := withoutRefused(optional, answer.Said(), err)
+		if len(fewer) == len(optional) {
+			return nil, cmp.Or(err, fmt.Errorf("`nvidia-smi` gave no list of the devices: %s", cmp.Or(answer.Said(), "it printed nothing")))
 		}
+		optional = fewer
 	}
 }
 
-// withoutRefused drops for good the field that a complaint names. If it names none, no field is
-// left for this time only: a passing failure must not blind every later reading to health.
-func (v *vendor) withoutRefused(fields []string, complaint string) []string {
-	for i, field := range fields {
-		if strings.Contains(complaint, `"`+field+`"`) {
-			fields = slices.Delete(fields, i, i+1)
-			v.mutex.Lock()
-			defer v.mutex.Unlock()
-			v.optional = slices.Clone(fields)
-			return fields
-		}
+// withoutRefused drops the field that a complaint names, or all if the query was refused as a whole.
+// Any other failure drops none, since a sick GPU would look sound without them.
+func withoutRefused(fields []string, complaint string, err error) []string {
+	const badArgument = 2
+	if at := slices.IndexFunc(fields, func(field string) bool { return strings.Contains(complaint, `"`+field+`"`) }); at >= 0 {
+		return slices.Concat(fields[:at], fields[at+1:])
 	}
-	return nil
+	if exit := new(exec.ExitError); errors.As(err, &exit) && exit.ExitCode() == badArgument {
+		return nil
+	}
+	return fields
 }
 
 func (v *vendor) Faults(ctx context.Context, chips []accel.Address) map[int]accel.Faults {
 	faults := map[int]accel.Faults{}
 	gpus, _ := v.gpus(ctx)
 	for _, gpu := range gpus {
-		id, _ := gpu.number("index")
-		asked := slices.ContainsFunc(chips, func(chip accel.Address) bool { return chip.ID == id })
-		if found := gpu.faults(); asked && (found.CodesKnown || found.CountsKnown) {
-			faults[id] = found
+		index, _ := gpu.number("index")
+		at := slices.IndexFunc(chips, func(chip accel.Address) bool { return chip.Card == index })
+		if found := gpu.faults(); at >= 0 && (found.CodesKnown || found.CountsKnown) {
+			faults[chips[at].ID] = found
 		}
 	}
 	return faults
@@ -122,10 +110,10 @@ func (v *vendor) Describe(chips []accel.Chip) finding.Set {
 	v.mutex.Lock()
 	defer v.mutex.Unlock()
 	var found finding.Set
-	if len(v.last) > 0 && v.last[0]["driver_version"] != "" {
-		found.Version("driver", v.last[0]["driver_version"])
-		found.Version("firmware", v.last[0]["vbios_version"])
-		found.Add(finding.Passed("driver", v.last[0]["driver_version"]))
+	if driver := v.last.values["driver_version"]; driver != "" {
+		found.Version("driver", driver)
+		found.Version("firmware", v.last.values["vbios_version"])
+		found.Add(finding.Passed("driver", driver))
 	}
 	const visible = "CUDA_VISIBLE_DEVICES"
 	if !strings.Contains(v.smi.System.Getenv(visible), "GPU-") { // CUDA also takes UUIDs

@@ -11,7 +11,6 @@ import (
 	"sync/atomic"
 	"syscall"
 	"time"
-	"unicode"
 
 	"golang.org/x/sys/unix"
 )
@@ -19,7 +18,6 @@ import (
 const (
 	maxOutput = 4 << 20 // the table of a full 16-chip host takes about 20 KiB
 	maxStuck  = 3
-	maxQuote  = 300
 	pipeWait  = 500 * time.Millisecond // for a descendant that left the group and holds the output
 	killWait  = 2 * time.Second        // for a process that is stuck in its driver
 )
@@ -158,14 +156,4 @@ func (c *capped) Write(data []byte) (int, error) {
 // Said quotes both of the tool's streams.
 func (a Answer) Said() string {
 	return Quote(a.Out + "\n" + a.Err)
-}
-
-// Quote makes a tool's words one short line that is safe to show. Of a long text it keeps both ends.
-func Quote(text string) string {
-	words := strings.FieldsFunc(text, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) })
-	line := []rune(strings.Join(words, " "))
-	if len(line) > maxQuote {
-		return string(line[:maxQuote/2]) + " ... " + string(line[len(line)-maxQuote/2:])
-	}
-	return string(line)
 }

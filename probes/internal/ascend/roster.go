@@ -3,10 +3,8 @@ package ascend
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/npusmoke/npusmoke/probes/internal/accel"
-	"github.com/npusmoke/npusmoke/probes/internal/system"
 )
 
 // maxChips is far above any host, and bounds the work on output that is not what it seems.
@@ -18,39 +16,6 @@ type seat struct {
 	logical, physical int
 	name, key         string
 	unmapped          bool // the id map exists and does not have it, so no workload can address it
-}
-
-// parseMap reads `npu-smi info -m`. It leaves out controllers, which have no logical id.
-func parseMap(text string) []seat {
-	var labels []word
-	var seats []seat
-	for line := range strings.Lines(text) {
-		if len(line) > maxRowBytes || len(seats) == maxChips {
-			continue
-		}
-		if strings.Contains(line, "NPU ID") {
-			labels = words(line, func(last, _ string, _ int) bool {
-				return !strings.HasSuffix(last, "ID") && !strings.HasSuffix(last, "Name")
-			})
-			for i := range labels {
-				labels[i].text = label(labels[i].text)
-			}
-			continue
-		}
-		values := record{}
-		values.file(labels, line)
-		found := seat{
-			slot:     slot{values.number("npuid"), values.number("chipid")},
-			logical:  values.number("chiplogicid", "npuid"),
-			physical: values.number("chipphyid"),
-			name:     system.Quote(strings.TrimPrefix(values["chipname"], "Ascend ")),
-		}
-		repeats := slices.ContainsFunc(seats, func(s seat) bool { return s.slot == found.slot || s.logical == found.logical })
-		if found.card != none && found.chip != none && found.logical != none && !repeats {
-			seats = append(seats, found)
-		}
-	}
-	return seats
 }
 
 // roster is every chip that npu-smi has ever shown to this process. A chip that drops
@@ -161,39 +126,4 @@ func (t table) logicalID(at slot) int {
 		}
 	}
 	return none
-}
-
-// slots lists the chips in table order, with those in their place that only the process table names.
-func (t table) slots() []slot {
-	var slots []slot
-	chipsPerCard := 1
-	for _, row := range t.rows[:min(len(t.rows), maxChips)] {
-		slots = append(slots, row.slot)
-		chipsPerCard = min(max(chipsPerCard, row.chip+1), maxChips)
-	}
-	for _, at := range t.mentioned {
-		if len(slots) >= maxChips {
-			break
-		}
-		if !slices.ContainsFunc(slots, func(s slot) bool { return s.card == at.card }) {
-			for chip := range chipsPerCard {
-				slots = withSlot(slots, slot{at.card, chip})
-			}
-		} else if len(t.processes[at]) > 0 && !slices.Contains(slots, at) {
-			slots = withSlot(slots, at)
-		}
-	}
-	return slots
-}
-
-// withSlot puts a slot in its place, where it replaces a half row that had no card.
-func withSlot(slots []slot, at slot) []slot {
-	if half := slices.Index(slots, slot{none, at.chip}); half >= 0 {
-		slots = slices.Delete(slots, half, half+1)
-	}
-	place := slices.IndexFunc(slots, func(s slot) bool { return cmp.Or(s.card-at.card, s.chip-at.chip) > 0 })
-	if place < 0 {
-		place = len(slots)
-	}
-	return slices.Insert(slots, place, at)
 }

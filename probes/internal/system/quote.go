@@ -1,0 +1,18 @@
+package system
+
+import (
+	"strings"
+	"unicode"
+)
+
+const maxQuote = 300
+
+// Quote makes a tool's words one short line that is safe to show. Of a long text it keeps both ends.
+func Quote(text string) string {
+	words := strings.FieldsFunc(text, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) })
+	line := []rune(strings.Join(words, " "))
+	if len(line) > maxQuote {
+		return string(line[:maxQuote/2]) + " ... " + string(line[len(line)-maxQuote/2:])
+	}
+	return string(line)
+}
