@@ -37,7 +37,7 @@ func atEverySize(b *testing.B, prepare func(*testing.B, *runScript) func() error
 }
 
 func (s *runScript) appendTo(dir string) error {
-	journal, err := CreateJournal(dir, []string{"HF_TOKEN=hf_made_up_value", "CI_PASSWORD=made-up password"})
+	journal, err := createJournal(dir, []string{"HF_TOKEN=hf_made_up_value", "CI_PASSWORD=made-up password"})
 	if err != nil {
 		return err
 	}
@@ -63,7 +63,7 @@ func BenchmarkOpen(b *testing.B) {
 			b.Fatal(err)
 		}
 		return func() error {
-			_, err := Open(dir)
+			_, err := ReadJournal(dir)
 			return err
 		}
 	})
@@ -72,16 +72,16 @@ func BenchmarkOpen(b *testing.B) {
 func BenchmarkWrite(b *testing.B) {
 	atEverySize(b, func(b *testing.B, script *runScript) func() error {
 		result := script.folded()
-		return func() error { return result.Write(b.TempDir()) }
+		return func() error { return result.WriteReports(b.TempDir()) }
 	})
 }
 
-func (s *runScript) showOnNull(options ConsoleOptions) error {
+func (s *runScript) showOnNull(options consoleOptions) error {
 	null, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0)
 	if err != nil {
 		return err
 	}
-	console := NewConsole(null, options)
+	console := newConsole(null, options)
 	for _, event := range s.events {
 		console.Show(event)
 	}
@@ -91,7 +91,7 @@ func (s *runScript) showOnNull(options ConsoleOptions) error {
 
 func BenchmarkConsole(b *testing.B) {
 	atEverySize(b, func(_ *testing.B, script *runScript) func() error {
-		return func() error { return script.showOnNull(ConsoleOptions{Quiet: true}) }
+		return func() error { return script.showOnNull(consoleOptions{Quiet: true}) }
 	})
 }
 
@@ -103,7 +103,7 @@ func BenchmarkConsoleOutput(b *testing.B) {
 	}
 	b.SetBytes(int64(len(log)))
 	for b.Loop() {
-		if err := quietNight().showOnNull(ConsoleOptions{Dir: dir}); err != nil {
+		if err := quietNight().showOnNull(consoleOptions{Dir: dir}); err != nil {
 			b.Fatal(err)
 		}
 	}

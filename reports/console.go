@@ -7,18 +7,18 @@ import (
 	"time"
 )
 
-// ConsoleOptions says what a console shows.
-type ConsoleOptions struct {
+// consoleOptions says what a console shows.
+type consoleOptions struct {
 	Quiet bool   // leave out the suites' own output
 	Dir   string // the run folder, whose logs are followed
 }
 
-// Console shows a run to people as it happens. It works on a goroutine of its
+// console shows a run to people as it happens. It works on a goroutine of its
 // own and reads the suites' output from their logs, so a slow, stalled or closed
 // reader never holds up the run. A program whose console is its standard output
 // must catch SIGPIPE with signal.Notify.
-type Console struct {
-	options  ConsoleOptions
+type console struct {
+	options  consoleOptions
 	patience consolePatience
 	screen   *screen
 	wake     chan struct{}
@@ -58,14 +58,14 @@ type queuedEvent struct {
 	log     *logPlace // for an attempt that starts, unless the console is quiet
 }
 
-// NewConsole starts a console on out. It draws a status line and colours only on a
+// newConsole starts a console on out. It draws a status line and colours only on a
 // terminal, honours NO_COLOR, and adds groups and annotations under GITHUB_ACTIONS.
-func NewConsole(out *os.File, options ConsoleOptions) *Console {
+func newConsole(out *os.File, options consoleOptions) *console {
 	return startConsole(out, options, usualPatience())
 }
 
-func startConsole(out *os.File, options ConsoleOptions, patience consolePatience) *Console {
-	console := &Console{
+func startConsole(out *os.File, options consoleOptions, patience consolePatience) *console {
+	console := &console{
 		options: options, patience: patience, screen: newScreen(out),
 		wake: make(chan struct{}, 1), done: make(chan struct{}), logs: map[attemptKey]*logPlace{},
 	}
@@ -74,7 +74,7 @@ func startConsole(out *os.File, options ConsoleOptions, patience consolePatience
 }
 
 // Show takes the next event, which the caller must not change afterwards. It never blocks.
-func (c *Console) Show(event Event) {
+func (c *console) Show(event Event) {
 	queued := queuedEvent{Event: event, arrived: time.Now()}
 	c.mutex.Lock()
 	if started := event.AttemptStarted; started != nil && started.Log != "" && !c.options.Quiet {
@@ -93,7 +93,7 @@ func (c *Console) Show(event Event) {
 
 // Close prints what is left and the summary. It waits for a reader that keeps
 // reading, for up to a minute, but gives up on one that takes nothing for two seconds.
-func (c *Console) Close() {
+func (c *console) Close() {
 	c.mutex.Lock()
 	if c.closed.IsZero() {
 		c.closed = time.Now()
@@ -117,7 +117,7 @@ func (c *Console) Close() {
 	}
 }
 
-func (c *Console) nudge() {
+func (c *console) nudge() {
 	select {
 	case c.wake <- struct{}{}:
 	default:
@@ -125,13 +125,13 @@ func (c *Console) nudge() {
 }
 
 // hurried reports whether the run is over and the reader has had its time, so that only the summary matters.
-func (c *Console) hurried() bool {
+func (c *console) hurried() bool {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	return !c.closed.IsZero() && time.Since(c.closed) > c.patience.drain
 }
 
-func (c *Console) take() (events []queuedEvent, last bool) {
+func (c *console) take() (events []queuedEvent, last bool) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	events, c.queue = c.queue, nil
@@ -139,7 +139,7 @@ func (c *Console) take() (events []queuedEvent, last bool) {
 }
 
 // serve is the console's goroutine, and the only one that writes.
-func (c *Console) serve() {
+func (c *console) serve() {
 	defer close(c.done)
 	view := newConsoleView(c.screen, c.options.Quiet, c.patience, c.hurried)
 	ticker := time.NewTicker(c.patience.poll)

@@ -14,7 +14,7 @@ func (v *consoleView) showRun(run *Run) {
 			v.selected++
 		}
 	}
-	v.screen.say(v.screen.paint(joinSet(" ", "npusmoke", printable(run.Version)), color.Bold) + prefixSet(" on ", printable(run.Hostname)))
+	v.screen.say(v.screen.paint(joinSet(" ", "npusmoke", Printable(run.Version)), color.Bold) + prefixSet(" on ", Printable(run.Hostname)))
 	suites := fmt.Sprintf("%d of %d%s", v.selected, len(run.Planned), prefixSet(" in ", run.Catalog))
 	if run.Jobs > 1 {
 		suites += fmt.Sprintf(", up to %d at once", run.Jobs)
@@ -71,7 +71,7 @@ func (h *Host) devicesText() string {
 }
 
 func (v *consoleView) showNote(note Note) {
-	note.Text = printable(note.Text)
+	note.Text = Printable(note.Text)
 	if note.Progress {
 		v.screen.say(v.screen.faint(note.Text))
 	} else if v.once(note.Text) {

@@ -85,7 +85,7 @@ func (f *logFollower) skipIfBehind(size int64) {
 	f.lines.discard()
 	f.offset, f.midLine = size-followAfterSkip, true
 	notice := fmt.Sprintf("%s the console fell behind and skipped %s; all of it is in %s",
-		clipMark, sizeText(backlog-followAfterSkip), printable(*f.place.path.Load()))
+		clipMark, sizeText(backlog-followAfterSkip), Printable(*f.place.path.Load()))
 	f.lines.screen.say(f.lines.prefix + f.lines.screen.faint(notice))
 }
 

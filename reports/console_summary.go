@@ -36,7 +36,7 @@ func (v *consoleView) showSummary() {
 	}
 	screen.say(screen.paint(r.verdictWord(), hue, color.Bold) + strings.TrimPrefix(r.Verdict(), r.verdictWord()))
 	if r.Folder != "" {
-		screen.say(screen.faint("Logs and reports: ") + printable(r.Folder))
+		screen.say(screen.faint("Logs and reports: ") + Printable(r.Folder))
 	}
 }
 

@@ -21,7 +21,7 @@ const ampleWait = 30 * time.Second
 
 // liveRun drives a console as the runner does.
 type liveRun struct {
-	*Console
+	*console
 	dir string
 }
 
@@ -32,7 +32,7 @@ func endlessPatience() consolePatience {
 
 func startLiveRun(out *os.File, jobs int, patience consolePatience) liveRun {
 	run := liveRun{dir: GinkgoT().TempDir()}
-	run.Console = startConsole(out, ConsoleOptions{Dir: run.dir}, patience)
+	run.console = startConsole(out, consoleOptions{Dir: run.dir}, patience)
 	DeferCleanup(run.Close)
 	first := scriptOf("cpu", numberedSuites(2)...).events[0]
 	first.RunStarted.Jobs = jobs
@@ -111,7 +111,7 @@ var _ = Describe("the console", func() {
 		DescribeTable("prints a log's lines", func(log, want string) {
 			dir := GinkgoT().TempDir()
 			putText(dir, "test_0.log", log)
-			Expect(quietNight().shown(ConsoleOptions{Dir: dir})).To(ContainSubstring("devices 0,1\n" + want + "PASS "))
+			Expect(quietNight().shown(consoleOptions{Dir: dir})).To(ContainSubstring("devices 0,1\n" + want + "PASS "))
 		},
 			Entry("all of them", countingLines(50000), countingLines(50000)),
 			Entry("the last without its end", "a\n\nb", "a\n\nb\n"),
@@ -124,7 +124,7 @@ var _ = Describe("the console", func() {
 		It("shows no output when it is quiet", func() {
 			dir := GinkgoT().TempDir()
 			putText(dir, "test_0.log", "chatter\n")
-			Expect(quietNight().shown(ConsoleOptions{Dir: dir, Quiet: true})).To(And(ContainSubstring("PASS "), Not(ContainSubstring("chatter"))))
+			Expect(quietNight().shown(consoleOptions{Dir: dir, Quiet: true})).To(And(ContainSubstring("PASS "), Not(ContainSubstring("chatter"))))
 		})
 
 		It("shows a running progress bar only now and then", func() {
@@ -164,13 +164,13 @@ var _ = Describe("the console", func() {
 		It("skips most of a huge log, and says where it is", func() {
 			dir := GinkgoT().TempDir()
 			putText(dir, "test_0.log", strings.Repeat("a line of the log\n", followBacklog/8)+"the end\n")
-			text := quietNight().shown(ConsoleOptions{Dir: dir})
+			text := quietNight().shown(consoleOptions{Dir: dir})
 			Expect(text).To(And(ContainSubstring("skipped 35 MiB; all of it is in "+dir+"/test_0.log\na line of the log\n"), ContainSubstring("the end\nPASS ")))
 			Expect(len(text)).To(BeNumerically("<", 2*followAfterSkip))
 		})
 
 		It("prints nothing for a run that never started", func() {
-			NewConsole(out, ConsoleOptions{}).Close()
+			newConsole(out, consoleOptions{}).Close()
 			Expect(printed()).To(BeEmpty())
 		})
 	})
@@ -277,7 +277,7 @@ var _ = Describe("the console", func() {
 		BeforeEach(func() { GinkgoT().Setenv("GITHUB_ACTIONS", "true") })
 
 		It("annotates failures with their cause, and passes that were not clean", func() {
-			Expect(obeyedCommands(eventfulNight().shown(ConsoleOptions{Quiet: true}))).To(HaveExactElements(
+			Expect(obeyedCommands(eventfulNight().shown(consoleOptions{Quiet: true}))).To(HaveExactElements(
 				And(HavePrefix("::error title=failed%3A [1] FlowGRPO trainer e2e::reason: exit 1%0A"), ContainSubstring(outOfMemoryLine)),
 				HavePrefix("::error title=timed out"), HavePrefix("::error title=blocked"), HavePrefix("::error title=canceled"),
 				HavePrefix("::warning title=tolerated"), HavePrefix("::warning title=flaky")))

@@ -41,7 +41,7 @@ func newConsoleView(screen *screen, quiet bool, patience consolePatience, hurrie
 }
 
 func (v *consoleView) show(event queuedEvent) {
-	v.result.Apply(event.Event)
+	v.result.apply(event.Event)
 	if v.hurried() {
 		if (len(v.live) > 0 || event.AttemptStarted != nil) && v.once("hurried") {
 			v.screen.say(v.screen.faint(clipMark + " the console fell behind and skipped to the summary"))
@@ -83,7 +83,7 @@ func (v *consoleView) startAttempt(event queuedEvent) {
 	if len(attempt.Devices) > 0 {
 		detail = devicesPhrase(attempt.Devices)
 	}
-	for _, earlier := range slices.Backward(suite.Details) {
+	for _, earlier := range slices.Backward(suite.AttemptDetails) {
 		if earlier.Number < attempt.Number && (earlier.Node == attempt.Node || !v.result.EachNode) {
 			if !v.result.EachNode { // there the numbers run across the nodes
 				detail = joinSet(", ", detail, fmt.Sprintf("attempt %d", attempt.Number))
@@ -94,7 +94,7 @@ func (v *consoleView) startAttempt(event queuedEvent) {
 	}
 	v.sayOfSuite(v.screen.paint(word, color.FgCyan, color.Bold), suite, joinSet(", ", prefixSet("on ", attempt.Node), detail))
 
-	name := clipBytes(printable(suite.Name), 24) + prefixSet("@", printable(attempt.Node))
+	name := clipBytes(Printable(suite.Name), 24) + prefixSet("@", Printable(attempt.Node))
 	live := &liveAttempt{key: attempt.key(), name: name, began: event.arrived}
 	if event.log != nil {
 		lines := lineCutter{screen: v.screen, patience: v.patience}
@@ -158,7 +158,7 @@ func (v *consoleView) showSuiteEnd(end *SuiteEnd) {
 }
 
 func (v *consoleView) sayOfSuite(word string, suite *Suite, detail string) {
-	v.screen.say(word + " " + suite.subject() + prefixSet("  ", v.screen.faint(printable(detail))))
+	v.screen.say(word + " " + suite.subject() + prefixSet("  ", v.screen.faint(Printable(detail))))
 }
 
 // outcomeWord is five columns wide, like START.
@@ -202,7 +202,7 @@ func (v *consoleView) statusLine() string {
 	for _, live := range v.live {
 		part := live.name + " " + clock(live.began)
 		if live.log != nil {
-			unfinished := strings.TrimSpace(printable(string(live.log.lines.newest())))
+			unfinished := strings.TrimSpace(Printable(string(live.log.lines.newest())))
 			if len(v.live) > 1 {
 				unfinished = clipBytes(unfinished, 24)
 			}

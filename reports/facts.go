@@ -45,13 +45,13 @@ func (c *Cause) placeText() string {
 
 // addAttempts lists the attempts if there were several, and justifies each abort that was tolerated.
 func (l *factList) addAttempts(suite *Suite) {
-	several, justified := len(suite.Details) > 1, suite.Details
+	several, justified := len(suite.AttemptDetails) > 1, suite.AttemptDetails
 	if suite.onSeveralNodes() {
 		l.addNodes(suite)
-		justified = suite.Details[suite.shown:][:1]
+		justified = suite.AttemptDetails[suite.shown:][:1]
 	} else if several {
 		var lines []string
-		for _, attempt := range suite.Details {
+		for _, attempt := range suite.AttemptDetails {
 			lines = append(lines, fmt.Sprintf("%s %s (%s)",
 				attempt.ordinalText(), joinSet(": ", attempt.Outcome.phrase(), attempt.Reason), attempt.Log))
 		}
@@ -104,7 +104,7 @@ func (l *factList) addLastSigns(attempt *Attempt) {
 func (l *factList) addLeftovers(suite *Suite) {
 	var survivors []Process
 	var notes []string
-	for _, attempt := range suite.Details {
+	for _, attempt := range suite.AttemptDetails {
 		survivors = append(survivors, attempt.Survivors...)
 		for _, note := range attempt.Notes {
 			if !slices.Contains(notes, note) {

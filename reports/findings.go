@@ -82,9 +82,9 @@ func (s *Suite) subject() string {
 
 func (s *Suite) shownTitle() string {
 	if s.Title == "" {
-		return printable(s.Name)
+		return Printable(s.Name)
 	}
-	return printable(s.Title)
+	return Printable(s.Title)
 }
 
 // factList collects facts, and drops those that have nothing to say.
@@ -94,9 +94,9 @@ func (l *factList) add(label, text string, lines ...string) {
 	if text == "" && len(lines) == 0 {
 		return
 	}
-	fact := suiteFact{label: label, text: printable(text)}
+	fact := suiteFact{label: label, text: Printable(text)}
 	for _, line := range lines {
-		fact.lines = append(fact.lines, printable(line))
+		fact.lines = append(fact.lines, Printable(line))
 	}
 	*l = append(*l, fact)
 }

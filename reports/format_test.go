@@ -36,9 +36,9 @@ var _ = Describe("a run folder of format 1", func() {
 	It("opens, and gives the result and the table that it gave then", func() {
 		dir := GinkgoT().TempDir()
 		Expect(os.CopyFS(dir, os.DirFS(kept))).To(Succeed())
-		result, err := Open(dir)
+		result, err := ReadJournal(dir)
 		Expect(err).NotTo(HaveOccurred())
-		Expect(result.Write(dir)).To(Succeed())
+		Expect(result.WriteReports(dir)).To(Succeed())
 
 		var old, now any
 		Expect(json.Unmarshal([]byte(textOf(filepath.Join(kept, "result.json"))), &old)).To(Succeed())

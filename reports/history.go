@@ -3,7 +3,6 @@ package reports
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -20,12 +19,11 @@ const (
 	deepRuns = 500
 )
 
-// History is the past runs in a folder. The zero value has none. It is safe for concurrent use.
+// History is the runs before a run, which [HistoryAround] finds. It is safe for concurrent use.
 type History struct {
 	mutex   sync.Mutex
-	dir     string
 	runs    []*record // oldest first
-	damaged []Damaged
+	damaged []damagedRun
 	// lookBacks are the steps, in runs, by which the history has yet to be read from around runDir.
 	lookBacks []int
 	runDir    string
@@ -35,32 +33,18 @@ type History struct {
 	durations map[suiteOnHardware]float64
 }
 
-// Damaged is a run folder that could not be read, or only in part.
-type Damaged struct {
+// damagedRun is a run folder that could not be read, or only in part.
+type damagedRun struct {
 	Folder string `json:"folder"`
 	Why    string `json:"why"`
 }
 
-// ReadHistory reads the runs in dir, and those that a reused run folder keeps
-// in earlier/. If newest is above 0, it reads only that many of the most recent.
-// A damaged run is no error: [History.Overview] names it.
-func ReadHistory(dir string, newest int) (*History, error) {
-	folders, err := runsIn(dir, max(newest, 0))
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the runs: %w", err)
-	}
-	history := &History{dir: dir}
-	history.read(folders)
-	return history, nil
-}
-
-// HistoryOf returns what a run in runDir learns from: the recent runs among its
+// HistoryAround returns what a run in runDir learns from: the recent runs among its
 // siblings and in its own earlier/. Nothing is read before it is needed, and
 // what cannot be read is left out.
-func HistoryOf(runDir string) *History {
+func HistoryAround(runDir string) *History {
 	return &History{
-		dir: filepath.Join(runDir, ".."), runDir: filepath.Clean(runDir),
-		lookBacks: []int{recentRuns, deepRuns}, tried: map[string]bool{},
+		runDir: filepath.Clean(runDir), lookBacks: []int{recentRuns, deepRuns}, tried: map[string]bool{},
 	}
 }
 
@@ -106,7 +90,7 @@ func (h *History) read(folders []runFolder) {
 			h.runs = append(h.runs, runs[index])
 		}
 		if err := problems[index]; err != nil && !errors.Is(err, errNotARun) {
-			h.damaged = append(h.damaged, Damaged{folder.path, err.Error()})
+			h.damaged = append(h.damaged, damagedRun{folder.path, err.Error()})
 		}
 	}
 	slices.SortFunc(h.runs, compareStarts)

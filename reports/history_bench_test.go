@@ -30,18 +30,18 @@ func typicalNights(b *testing.B, count int) string {
 	dir := b.TempDir()
 	for day := range count {
 		result := typicalNight(day)
-		saveResultTo(filepath.Join(dir, result.Started.Format(stampLayout)), result)
+		saveResultTo(filepath.Join(dir, result.Started.Format(StampLayout)), result)
 	}
 	return dir
 }
 
-func BenchmarkReadHistory(b *testing.B) {
+func BenchmarkSummarizeRuns(b *testing.B) {
 	for _, count := range []int{1000, 10000} {
 		b.Run(fmt.Sprint(count, "_runs"), func(b *testing.B) {
 			dir := typicalNights(b, count)
 			for b.Loop() {
-				history, err := ReadHistory(dir, 0)
-				if err != nil || len(history.Overview().Runs) != count {
+				answer, err := SummarizeRuns(dir, 0)
+				if err != nil || len(answer.(*overview).Runs) != count {
 					b.Fatal("runs are missing: ", err)
 				}
 			}
@@ -54,7 +54,7 @@ func BenchmarkHistoryOf(b *testing.B) {
 	current := typicalNight(20000)
 	compare := func(b *testing.B, dir string) {
 		for b.Loop() {
-			HistoryOf(filepath.Join(dir, "tonight")).Compare(current, false)
+			HistoryAround(filepath.Join(dir, "tonight")).Compare(current, false)
 		}
 	}
 	b.Run("no_runs", func(b *testing.B) { compare(b, b.TempDir()) })

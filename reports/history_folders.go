@@ -11,7 +11,8 @@ import (
 )
 
 const (
-	stampLayout = "20060102_150405"
+	// StampLayout is the time in a run folder's name, by which history finds the newest runs without opening them.
+	StampLayout = "20060102_150405"
 	// maxProbes bounds the search for recent runs among folders whose names tell no time, as in /tmp.
 	maxProbes = 500
 )
@@ -27,12 +28,12 @@ func stampOf(name string) time.Time {
 	if !stamped(name) {
 		return time.Time{}
 	}
-	when, _ := time.ParseInLocation(stampLayout, name[:len(stampLayout)], time.Local)
+	when, _ := time.ParseInLocation(StampLayout, name[:len(StampLayout)], time.Local)
 	return when
 }
 
 func stamped(name string) bool {
-	return len(name) >= len(stampLayout) && name[8] == '_' && strings.TrimLeft(name[:len(stampLayout)], "0123456789_") == ""
+	return len(name) >= len(StampLayout) && name[8] == '_' && strings.TrimLeft(name[:len(StampLayout)], "0123456789_") == ""
 }
 
 // subfolders leaves out links, so that `latest` never counts a run twice.
@@ -111,7 +112,7 @@ func mostPromising(names []string, self string, limit int) []string {
 
 // compareStamped orders the runs of one second by their suffixes.
 func compareStamped(a, b string) int {
-	return cmp.Or(strings.Compare(a[:len(stampLayout)], b[:len(stampLayout)]), compareNumbered(a, b))
+	return cmp.Or(strings.Compare(a[:len(StampLayout)], b[:len(StampLayout)]), compareNumbered(a, b))
 }
 
 // compareNumbered puts build-9 before build-10.

@@ -60,7 +60,7 @@ func (n night) host() Host {
 
 func (n night) events() []Event {
 	run := Run{
-		Schema: Schema, ID: fmt.Sprint("night-", n.day), Version: "1.0.0", Hostname: "npu-ci-3", Backend: n.backend,
+		Schema: formatVersion, ID: fmt.Sprint("night-", n.day), Version: "1.0.0", Hostname: "npu-ci-3", Backend: n.backend,
 		Catalog: "npusmoke.toml", Commit: n.commit, Jobs: 1, Folder: fmt.Sprint("nights/", n.day), Rerun: "npusmoke run -n 4",
 	}
 	now, host, code := n.start(), n.host(), ExitPassed
@@ -93,7 +93,7 @@ func (n night) events() []Event {
 func (n night) result() *Result {
 	var result Result
 	for _, event := range n.events() {
-		result.Apply(event)
+		result.apply(event)
 	}
 	return &result
 }
@@ -163,14 +163,14 @@ func illustratedNight() *Result {
 	rollout.Reason, rollout.Evidence = "exit 134 after complete evidence", []Line{{1840, "===== 8 passed in 201.33s ====="}}
 	rollout.Strays = []Process{{PID: 4242, Command: "VLLM::Worker_TP0"}}
 	failTraining(train)
-	retried := infer.Details[0]
+	retried := infer.AttemptDetails[0]
 	retried.Outcome, retried.Reason, retried.Log, retried.Seconds = Failed, "exit 1", "test_2.attempt1.log", 30
-	retried.Devices, infer.Details[0].Outcome = []int{2, 3}, Passed
-	infer.Details, infer.shown, infer.Attempts = []Attempt{retried, infer.Details[0]}, 1, 2
+	retried.Devices, infer.AttemptDetails[0].Outcome = []int{2, 3}, Passed
+	infer.AttemptDetails, infer.shown, infer.Attempts = []Attempt{retried, infer.AttemptDetails[0]}, 1, 2
 	infer.Cause = &Cause{Category: "port-in-use", Line: 31, Text: "OSError: [Errno 98] Address already in use"}
-	schedule.Devices, schedule.Details[0].Devices = nil, nil
-	hung.Reason, hung.Details[0].Tail = "no output for 5m0s", []string{"rank 0: all_reduce of 256 MiB", "rank 1: all_reduce of 256 MiB"}
-	hung.Details[0].Tree = []Process{{PID: 70, Command: "torchrun bench.py"}, {PID: 71, Parent: 70, State: "D", Command: "python bench.py"}}
+	schedule.Devices, schedule.AttemptDetails[0].Devices = nil, nil
+	hung.Reason, hung.AttemptDetails[0].Tail = "no output for 5m0s", []string{"rank 0: all_reduce of 256 MiB", "rank 1: all_reduce of 256 MiB"}
+	hung.AttemptDetails[0].Tree = []Process{{PID: 70, Command: "torchrun bench.py"}, {PID: 71, Parent: 70, State: "D", Command: "python bench.py"}}
 	host := &result.Hosts[0]
 	host.Devices[5].Health, host.PassedOver = "Critical", []PassedOver{{5, "its health is Critical"}}
 	host.Checks = []Check{{"driver", "ok", "npu-smi answers", ""}, {"shm", "warn", "/dev/shm holds 64 MiB", "start the container with --shm-size 16g"}}
@@ -191,7 +191,7 @@ func illustratedNight() *Result {
 
 func failTraining(suite *Suite) {
 	const message = "RuntimeError: NPU out of memory. Tried to allocate 2.00 GiB (NPU 1; 60.96 GiB total capacity; 58.12 GiB already allocated)"
-	rank, attempt := 1, &suite.Details[0]
+	rank, attempt := 1, &suite.AttemptDetails[0]
 	suite.Title, suite.Reason, suite.Blame = "FlowGRPO trainer e2e", "exit 1", &Blame{"code", "the devices were healthy and idle before the attempt"}
 	suite.Cause = &Cause{
 		Category: "device-oom", Line: 212, Text: message, Rank: &rank, Hint: "Lower the batch size or the sequence length.",

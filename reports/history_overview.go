@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -10,16 +11,16 @@ import (
 // stripLength is how many of a suite's outcomes an overview lists.
 const stripLength = 20
 
-// Overview is what the runs of a [History] add up to.
-type Overview struct {
+// overview is what the runs of a [History] add up to.
+type overview struct {
 	Folder  string         `json:"folder"`
-	Runs    []RunSummary   `json:"runs"`   // oldest first
-	Suites  []SuiteHistory `json:"suites"` // by name; without those that every run skipped
-	Damaged []Damaged      `json:"damaged"`
+	Runs    []runSummary   `json:"runs"`   // oldest first
+	Suites  []suiteHistory `json:"suites"` // by name; without those that every run skipped
+	Damaged []damagedRun   `json:"damaged"`
 }
 
-// RunSummary is one past run.
-type RunSummary struct {
+// runSummary is one past run.
+type runSummary struct {
 	Folder   string    `json:"folder"`
 	Started  time.Time `json:"started"`
 	Complete bool      `json:"complete"`
@@ -27,9 +28,9 @@ type RunSummary struct {
 	Commit   string    `json:"commit,omitempty"`
 }
 
-// SuiteHistory is one suite over all the runs. The rates are shares, from 0 to 1,
+// suiteHistory is one suite over all the runs. The rates are shares, from 0 to 1,
 // of Runs, which leaves out the runs that skipped or canceled it.
-type SuiteHistory struct {
+type suiteHistory struct {
 	Name          string          `json:"name"`
 	Runs          int             `json:"runs"`
 	Outcomes      map[Outcome]int `json:"outcomes"`
@@ -39,18 +40,28 @@ type SuiteHistory struct {
 	ToleratedRate float64         `json:"tolerated_rate"`
 	MedianSeconds float64         `json:"median_seconds"` // of one attempt, over the recent green runs; 0 if none
 	LastSeconds   float64         `json:"last_seconds"`
-	RedSince      *RunSummary     `json:"red_since,omitempty"` // the first red run since its last green one
+	RedSince      *runSummary     `json:"red_since,omitempty"` // the first red run since its last green one
 	RedRuns       int             `json:"red_runs,omitempty"`  // how many there have been since
 	Trends        []Trend         `json:"trends,omitempty"`
 }
 
-// Overview sums up the runs.
-func (h *History) Overview() *Overview {
-	h.mutex.Lock()
-	defer h.mutex.Unlock()
-	h.readRecent()
-	overview := &Overview{Folder: h.dir, Runs: []RunSummary{}, Suites: []SuiteHistory{}, Damaged: append([]Damaged{}, h.damaged...)}
-	slices.SortFunc(overview.Damaged, func(a, b Damaged) int { return strings.Compare(a.Folder, b.Folder) })
+// SummarizeRuns sums up the runs in dir, and those that a reused run folder keeps
+// in earlier/: all of them, or the most recent if newest is above 0. The answer
+// prints as tables, and marshals to the JSON of `npusmoke history`. It names the
+// runs that are damaged, and is that of no runs if dir cannot be read.
+func SummarizeRuns(dir string, newest int) (fmt.Stringer, error) {
+	folders, err := runsIn(dir, max(newest, 0))
+	if err != nil {
+		err = fmt.Errorf("cannot read the runs: %w", err)
+	}
+	var history History
+	history.read(folders)
+	return history.overview(dir), err
+}
+
+func (h *History) overview(dir string) *overview {
+	overview := &overview{Folder: dir, Runs: []runSummary{}, Suites: []suiteHistory{}, Damaged: append([]damagedRun{}, h.damaged...)}
+	slices.SortFunc(overview.Damaged, func(a, b damagedRun) int { return strings.Compare(a.Folder, b.Folder) })
 	for _, run := range h.runs {
 		overview.Runs = append(overview.Runs, *run.summary())
 	}
@@ -61,12 +72,12 @@ func (h *History) Overview() *Overview {
 	return overview
 }
 
-func (r *record) summary() *RunSummary {
-	return &RunSummary{Folder: r.dir, Started: r.Started, Complete: r.Complete, ExitCode: r.ExitCode, Commit: r.Commit}
+func (r *record) summary() *runSummary {
+	return &runSummary{Folder: r.dir, Started: r.Started, Complete: r.Complete, ExitCode: r.ExitCode, Commit: r.Commit}
 }
 
-func suiteHistoryOf(seen []appearance) SuiteHistory {
-	suite := SuiteHistory{Name: seen[0].Name, Outcomes: map[Outcome]int{}}
+func suiteHistoryOf(seen []appearance) suiteHistory {
+	suite := suiteHistory{Name: seen[0].Name, Outcomes: map[Outcome]int{}}
 	var greens []*suiteRecord
 	measured := 0
 	for index, one := range seen {

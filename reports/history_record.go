@@ -82,7 +82,7 @@ func readRecord(dir string) (*record, error) {
 		}
 		return nil, err
 	}
-	result, journalErr := Open(dir)
+	result, journalErr := ReadJournal(dir)
 	if journalErr == nil && result.Started.IsZero() {
 		journalErr = errors.New(result.Reason)
 	}
@@ -121,7 +121,7 @@ func decodeRecord(data []byte) (*record, error) {
 	switch {
 	case errors.As(err, &syntax):
 		return nil, err
-	case run.Schema > Schema:
+	case run.Schema > formatVersion:
 		return nil, fmt.Errorf("its format %d needs a newer npusmoke", run.Schema)
 	case run.Schema < 1 || (run.Suites == nil && err == nil):
 		return nil, errors.New("npusmoke did not write it")

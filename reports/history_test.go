@@ -18,13 +18,13 @@ var _ = Describe("Reading history", func() {
 	BeforeEach(func() { dir = GinkgoT().TempDir() })
 
 	passing := func(day int) night { return nightOf(day, suiteThat("train", Passed)) }
-	overview := func(newest int) *Overview {
+	summed := func(newest int) *overview {
 		GinkgoHelper()
-		history, err := ReadHistory(dir, newest)
+		answer, err := SummarizeRuns(dir, newest)
 		Expect(err).NotTo(HaveOccurred())
-		return history.Overview()
+		return answer.(*overview)
 	}
-	folders := func(overview *Overview) (names []string) {
+	folders := func(overview *overview) (names []string) {
 		for _, run := range overview.Runs {
 			name, _ := filepath.Rel(dir, run.Folder)
 			names = append(names, name)
@@ -42,25 +42,25 @@ var _ = Describe("Reading history", func() {
 		Expect(os.Symlink("a", filepath.Join(dir, "latest"))).To(Succeed())
 		write("cache", "notes.txt", "")
 		write(".", "notes.txt", "")
-		Expect(folders(overview(0))).To(Equal([]string{"b", "a"}))
-		Expect(overview(0).Damaged).To(BeEmpty())
+		Expect(folders(summed(0))).To(Equal([]string{"b", "a"}))
+		Expect(summed(0).Damaged).To(BeEmpty())
 	})
 
 	It("reads a killed run from its journal", func() {
 		killed := passing(1)
 		killed.killed = true
 		killed.saveTo(dir, "killed")
-		Expect(overview(0).Runs).To(ConsistOf(And(HaveField("Complete", false), HaveField("ExitCode", ExitUnfit))))
-		Expect(overview(0).String()).To(ContainSubstring("0 green, 1 incomplete"))
+		Expect(summed(0).Runs).To(ConsistOf(And(HaveField("Complete", false), HaveField("ExitCode", ExitUnfit))))
+		Expect(summed(0).String()).To(ContainSubstring("0 green, 1 incomplete"))
 	})
 
 	It("counts the runs that a reused folder keeps, and not its artifacts", func() {
 		passing(1).saveTo(dir, "out", "earlier", "20260302_020000")
 		passing(2).saveTo(dir, "out")
 		passing(3).saveTo(dir, "out", "test_0")
-		Expect(folders(overview(0))).To(Equal([]string{"out/earlier/20260302_020000", "out"}))
+		Expect(folders(summed(0))).To(Equal([]string{"out/earlier/20260302_020000", "out"}))
 		dir = filepath.Join(dir, "out")
-		Expect(folders(overview(0))).To(Equal([]string{"earlier/20260302_020000", "."}))
+		Expect(folders(summed(0))).To(Equal([]string{"earlier/20260302_020000", "."}))
 	})
 
 	It("reads only the newest, whatever their names", func() {
@@ -68,26 +68,26 @@ var _ = Describe("Reading history", func() {
 		passing(3).saveTo(dir, "20260304_020000")
 		passing(5).saveTo(dir, "20260306_020000")
 		passing(7).saveTo(dir, "a")
-		Expect(folders(overview(2))).To(Equal([]string{"20260306_020000", "a"}))
+		Expect(folders(summed(2))).To(Equal([]string{"20260306_020000", "a"}))
 	})
 
 	It("tells the newest of many runs in one second", func() {
 		passing(1).saveTo(dir, "20260304_020000_9")
 		passing(2).saveTo(dir, "20260304_020000_10")
-		Expect(folders(overview(1))).To(Equal([]string{"20260304_020000_10"}))
+		Expect(folders(summed(1))).To(Equal([]string{"20260304_020000_10"}))
 	})
 
 	It("dates a result without a start by its folder's name", func() {
 		write("20260102_030405_2", "result.json", `{"schema": 1, "complete": true, "suites": []}`)
-		Expect(overview(0).Runs[0].Started.Format(minuteLayout)).To(Equal("2026-01-02 03:04"))
+		Expect(summed(0).Runs[0].Started.Format(minuteLayout)).To(Equal("2026-01-02 03:04"))
 	})
 
 	DescribeTable("names a damaged folder and reads the others",
 		func(name, content, why string) {
 			passing(1).saveTo(dir, "good")
 			write("bad", name, content)
-			Expect(folders(overview(0))).To(Equal([]string{"good"}))
-			Expect(overview(0).String()).To(MatchRegexp(`Damaged:\n.*/bad: .*` + why))
+			Expect(folders(summed(0))).To(Equal([]string{"good"}))
+			Expect(summed(0).String()).To(MatchRegexp(`Damaged:\n.*/bad: .*` + why))
 		},
 		Entry("cut short", "result.json", `{"schema": 1, "sui`, "unexpected end"),
 		Entry("empty", "result.json", "", "unexpected end"),
@@ -101,14 +101,14 @@ var _ = Describe("Reading history", func() {
 		write("bad", "log", "")
 		Expect(syscall.Mkfifo(filepath.Join(dir, "bad", "result.json"), 0o644)).To(Succeed())
 		Expect(syscall.Mkfifo(filepath.Join(dir, "bad", journalName), 0o644)).To(Succeed())
-		Expect(overview(0).Damaged).To(ConsistOf(HaveField("Why", ContainSubstring("not a regular file"))))
+		Expect(summed(0).Damaged).To(ConsistOf(HaveField("Why", ContainSubstring("not a regular file"))))
 	})
 
 	It("lets the journal stand in for a damaged result.json, and says so", func() {
 		passing(1).saveTo(dir, "mended")
 		write("mended", "result.json", "{")
-		Expect(folders(overview(0))).To(Equal([]string{"mended"}))
-		Expect(overview(0).Damaged).To(ConsistOf(HaveField("Why", ContainSubstring("npusmoke report"))))
+		Expect(folders(summed(0))).To(Equal([]string{"mended"}))
+		Expect(summed(0).Damaged).To(ConsistOf(HaveField("Why", ContainSubstring("npusmoke report"))))
 	})
 
 	It("skips the bulk of result.json, and reads the same from any layout", func() {
@@ -125,18 +125,18 @@ var _ = Describe("Reading history", func() {
 		for day, outcome := range []Outcome{Failed, Passed, Flaky, Tolerated, Skipped, Passed, TimedOut, Canceled, Failed, Blocked} {
 			nightOf(day, suiteThat("train", outcome).taking(float64(10*day)), suiteThat("off", Skipped)).saveTo(dir, fmt.Sprint(day))
 		}
-		Expect(overview(0).Suites).To(ConsistOf(And(
+		Expect(summed(0).Suites).To(ConsistOf(And(
 			HaveField("Runs", 8), HaveField("PassRate", 0.5), HaveField("FlakeRate", 0.125), HaveField("ToleratedRate", 0.125),
 			HaveField("MedianSeconds", 25.0), HaveField("RedSince.Folder", filepath.Join(dir, "6")), HaveField("RedRuns", 3),
 		)))
-		Expect(overview(0).String()).To(ContainSubstring("train  F.~a.T-FB  8     50%   12%    12%     25s     1m30s  2026-03-07 02:00 (3 runs)"))
+		Expect(summed(0).String()).To(ContainSubstring("train  F.~a.T-FB  8     50%   12%    12%     25s     1m30s  2026-03-07 02:00 (3 runs)"))
 	})
 
 	It("draws trends, lines up wide names, and lets no name act on the terminal", func() {
 		for day, value := range []float64{100, 101, 100, 50} {
 			nightOf(day, suiteThat("训练", Passed).measuring("rate", value), suiteThat("a\x1b[2J\nb", Passed)).saveTo(dir, fmt.Sprint(day))
 		}
-		Expect(overview(0).String()).To(And(
+		Expect(summed(0).String()).To(And(
 			ContainSubstring("\na b    ...."), ContainSubstring("\n训练   ...."), ContainSubstring("███▁   50    -50% from median 100"),
 		))
 	})
@@ -157,7 +157,7 @@ func FuzzHistoryRecord(f *testing.F) {
 		if err != nil {
 			return
 		}
-		overview := (&History{runs: []*record{other, run, run}}).Overview()
+		overview := (&History{runs: []*record{other, run, run}}).overview("")
 		if text := overview.String() + diffRecords(other, run).String(); bytes.ContainsAny([]byte(text), "\x1b\r\x00") {
 			t.Errorf("a control character got through: %q", text)
 		}

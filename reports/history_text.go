@@ -12,10 +12,10 @@ import (
 const stripLegend = "Oldest first: . passed  a tolerated abort  ~ flaky  F failed  T timed out  B blocked  - canceled"
 
 // String returns the overview as plain tables that are safe for a terminal.
-func (o *Overview) String() string {
+func (o *overview) String() string {
 	var out strings.Builder
 	if len(o.Runs) == 0 {
-		fmt.Fprintf(&out, "No runs in %s.\n", printable(o.Folder))
+		fmt.Fprintf(&out, "No runs in %s.\n", Printable(o.Folder))
 	} else {
 		o.writeRuns(&out)
 	}
@@ -27,12 +27,12 @@ func (o *Overview) String() string {
 		out.WriteString("\nDamaged:\n")
 	}
 	for _, damaged := range o.Damaged {
-		fmt.Fprintf(&out, "  %s: %s\n", printable(damaged.Folder), printable(damaged.Why))
+		fmt.Fprintf(&out, "  %s: %s\n", Printable(damaged.Folder), Printable(damaged.Why))
 	}
 	return out.String()
 }
 
-func (o *Overview) writeRuns(out *strings.Builder) {
+func (o *overview) writeRuns(out *strings.Builder) {
 	green, incomplete := 0, 0
 	for _, run := range o.Runs {
 		if !run.Complete {
@@ -41,7 +41,7 @@ func (o *Overview) writeRuns(out *strings.Builder) {
 			green++
 		}
 	}
-	fmt.Fprintf(out, "%s in %s, from %s to %s: %d green", counted(len(o.Runs), "run"), printable(o.Folder),
+	fmt.Fprintf(out, "%s in %s, from %s to %s: %d green", counted(len(o.Runs), "run"), Printable(o.Folder),
 		o.Runs[0].Started.Format(minuteLayout), o.Runs[len(o.Runs)-1].Started.Format(minuteLayout), green)
 	if incomplete > 0 {
 		fmt.Fprintf(out, ", %d incomplete", incomplete)
@@ -49,7 +49,7 @@ func (o *Overview) writeRuns(out *strings.Builder) {
 	out.WriteString("\n")
 }
 
-func (o *Overview) writeSuites(out *strings.Builder) {
+func (o *overview) writeSuites(out *strings.Builder) {
 	marks := map[Outcome]string{Passed: ".", Tolerated: "a", Flaky: "~", Failed: "F", TimedOut: "T", Blocked: "B", Canceled: "-"}
 	rows := [][]string{{"SUITE", "RECENT", "RUNS", "PASS", "FLAKY", "ABORTS", "MEDIAN", "LAST", "RED SINCE"}}
 	for _, suite := range o.Suites {
@@ -87,7 +87,7 @@ func rateText(rate float64) string {
 	}
 }
 
-func (o *Overview) writeTrends(out *strings.Builder) {
+func (o *overview) writeTrends(out *strings.Builder) {
 	rows := [][]string{{"SUITE", "METRIC", "TREND", "LAST", ""}}
 	for _, suite := range o.Suites {
 		for _, trend := range suite.Trends {
@@ -120,7 +120,7 @@ func writeColumns(out *strings.Builder, indent string, rows [][]string) {
 	widths := make([]int, len(rows[0]))
 	for _, row := range rows {
 		for column := range row {
-			row[column] = clipBytes(printable(row[column]), 200)
+			row[column] = clipBytes(Printable(row[column]), 200)
 			if width := runewidth.StringWidth(row[column]); width <= widest {
 				widths[column] = max(widths[column], width)
 			}

@@ -52,15 +52,15 @@ var _ = DescribeTableSubtree("text from a log or a catalog", func(text string) {
 	It("stays text in junit.xml", func() {
 		report := parsedJUnit(hostileNight(text).reported()["junit.xml"])
 		Expect(report.Tests).To(Equal(4))
-		Expect(report.Suites[0].Cases[0].Name).To(Equal(printable(text)))
-		Expect(report.Suites[0].Cases[0].Failure.Text).To(ContainSubstring(printable(text)))
+		Expect(report.Suites[0].Cases[0].Name).To(Equal(Printable(text)))
+		Expect(report.Suites[0].Cases[0].Failure.Text).To(ContainSubstring(Printable(text)))
 	})
 
 	It("stays text in summary.md", func() {
 		tags := func(page string) []string { return regexp.MustCompile(`<[^>]*>`).FindAllString(page, -1) }
 		page := renderedMarkdown(hostileNight(text).folded().markdown())
 		Expect(tags(page)).To(Equal(tags(renderedMarkdown(hostileNight("plain").folded().markdown()))))
-		Expect(html.UnescapeString(page)).To(ContainSubstring("<td>[0] " + printable(text) + "</td>"))
+		Expect(html.UnescapeString(page)).To(ContainSubstring("<td>[0] " + Printable(text) + "</td>"))
 	})
 
 	It("cannot steer a terminal", func() {
@@ -75,7 +75,7 @@ var _ = DescribeTableSubtree("text from a log or a catalog", func(text string) {
 		GinkgoT().Setenv("GITHUB_ACTIONS", "true")
 		dir := GinkgoT().TempDir()
 		putText(dir, "test_0.log", text+"\n"+text)
-		commands := obeyedCommands(hostileNight(text).shown(ConsoleOptions{Dir: dir}))
+		commands := obeyedCommands(hostileNight(text).shown(consoleOptions{Dir: dir}))
 		Expect(commands).To(HaveExactElements(
 			HavePrefix("::group::Output of [0]"), "::endgroup::", HavePrefix("::group::Output of [1]"), "::endgroup::",
 			HavePrefix("::error title=npusmoke::FAILED"),
@@ -94,7 +94,7 @@ var _ = DescribeTableSubtree("text from a log or a catalog", func(text string) {
 func FuzzPrintable(f *testing.F) {
 	f.Add("a\x1b[1;31mb\x1b]8;;x\x1b\\c\x1b(B\xc2\x1b[")
 	f.Fuzz(func(t *testing.T, text string) {
-		clean := printable(text)
+		clean := Printable(text)
 		if !utf8.ValidString(clean) || strings.ContainsFunc(clean, actsOnTerminal) || strings.Contains(clean, "\n") {
 			t.Errorf("%q became %q", text, clean)
 		}

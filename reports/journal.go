@@ -9,8 +9,8 @@ import (
 
 const journalName = "events.jsonl"
 
-// Journal is the append-only record of a live run. One goroutine at a time may use it.
-type Journal struct {
+// journalWriter is the append-only record of a live run. One goroutine at a time may use it.
+type journalWriter struct {
 	file      *os.File
 	secrets   secrets
 	torn      bool  // the last write stopped inside a line
@@ -19,22 +19,22 @@ type Journal struct {
 	tornAtEnd bool  // torn, as it was there
 }
 
-// CreateJournal starts events.jsonl in dir, which must not hold one yet.
+// createJournal starts events.jsonl in dir, which must not hold one yet.
 // The list env has every NAME=value that a suite may see; the values of
 // those that look secret are kept out of the journal, and so of every report.
-func CreateJournal(dir string, env []string) (*Journal, error) {
+func createJournal(dir string, env []string) (*journalWriter, error) {
 	file, err := os.OpenFile(filepath.Join(dir, journalName), os.O_WRONLY|os.O_CREATE|os.O_EXCL|os.O_APPEND, 0o666)
 	if err != nil {
 		return nil, fmt.Errorf("start the journal: %w", err)
 	}
-	return &Journal{file: file, secrets: findSecrets(env)}, nil
+	return &journalWriter{file: file, secrets: findSecrets(env)}, nil
 }
 
 // Append records a copy of the event with its secrets masked, and returns that
 // copy even if it could not be written. It does not sync: a plain write
 // survives a kill. A second end replaces the first, which on a full disk
 // could otherwise stay as the last word.
-func (j *Journal) Append(event Event) (Event, error) {
+func (j *journalWriter) Append(event Event) (Event, error) {
 	event = j.secrets.maskEvent(event)
 	line, err := json.Marshal(event)
 	if err != nil {
@@ -60,6 +60,6 @@ func (j *Journal) Append(event Event) (Event, error) {
 }
 
 // Close closes the journal's file.
-func (j *Journal) Close() error {
+func (j *journalWriter) Close() error {
 	return j.file.Close()
 }

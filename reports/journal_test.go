@@ -18,12 +18,12 @@ var _ = Describe("the journal", func() {
 	openText := func(text string) (*Result, error) {
 		dir := GinkgoT().TempDir()
 		putText(dir, journalName, text)
-		return Open(dir)
+		return ReadJournal(dir)
 	}
 	quietJournal := func() string { return textOf(filepath.Join(quietNight().journalled(), journalName)) }
 
 	It("opens as the fold of what was appended", func() {
-		opened, err := Open(eventfulNight().journalled())
+		opened, err := ReadJournal(eventfulNight().journalled())
 		Expect(err).NotTo(HaveOccurred())
 		want, err := json.Marshal(eventfulNight().folded())
 		Expect(err).NotTo(HaveOccurred())
@@ -32,23 +32,23 @@ var _ = Describe("the journal", func() {
 
 	It("keeps no green end once another was given", func() {
 		dir := GinkgoT().TempDir()
-		journal, err := CreateJournal(dir, nil)
+		journal, err := createJournal(dir, nil)
 		Expect(err).NotTo(HaveOccurred())
 		DeferCleanup(journal.Close)
-		for _, event := range []Event{{RunStarted: &Run{Schema: Schema}}, {RunEnded: &RunEnd{}}, {RunEnded: &RunEnd{ExitCode: ExitUnfit}}} {
+		for _, event := range []Event{{RunStarted: &Run{Schema: formatVersion}}, {RunEnded: &RunEnd{}}, {RunEnded: &RunEnd{ExitCode: ExitUnfit}}} {
 			Expect(journal.Append(event)).Error().NotTo(HaveOccurred())
 		}
 		Expect(textOf(filepath.Join(dir, journalName))).To(And(ContainSubstring(`"exit_code":3`), Not(ContainSubstring(`"exit_code":0`))))
 	})
 
 	It("never overwrites another run's", func() {
-		Expect(CreateJournal(quietNight().journalled(), nil)).Error().To(MatchError(os.ErrExist))
+		Expect(createJournal(quietNight().journalled(), nil)).Error().To(MatchError(os.ErrExist))
 	})
 
 	It("returns the masked event when the disk is full", func() {
 		full, err := os.OpenFile("/dev/full", os.O_WRONLY, 0)
 		Expect(err).NotTo(HaveOccurred())
-		journal := &Journal{file: full, secrets: findSecrets([]string{"HF_TOKEN=made-up"})}
+		journal := &journalWriter{file: full, secrets: findSecrets([]string{"HF_TOKEN=made-up"})}
 		DeferCleanup(journal.Close)
 		event, err := journal.Append(Event{Noted: &Note{Text: "made-up"}})
 		Expect(err).To(MatchError(syscall.ENOSPC))
@@ -57,13 +57,13 @@ var _ = Describe("the journal", func() {
 
 	It("starts a new line after a write that stopped half-way", func() {
 		dir := GinkgoT().TempDir()
-		journal, err := CreateJournal(dir, nil)
+		journal, err := createJournal(dir, nil)
 		Expect(err).NotTo(HaveOccurred())
 		DeferCleanup(journal.Close)
 		Expect(journal.file.WriteString(`{"time":"20`)).Error().NotTo(HaveOccurred())
 		journal.torn = true
 		Expect(journal.Append(quietNight().events[0])).Error().NotTo(HaveOccurred())
-		Expect(Open(dir)).To(HaveField("Suites", HaveLen(1)))
+		Expect(ReadJournal(dir)).To(HaveField("Suites", HaveLen(1)))
 	})
 
 	It("is incomplete and red wherever it was cut", func() {
@@ -76,7 +76,7 @@ var _ = Describe("the journal", func() {
 	})
 
 	It("opens as an incomplete run when it is empty", func() {
-		Expect(openText("")).To(And(HaveField("Complete", false), HaveField("Schema", Schema), HaveField("Reason", ContainSubstring("no beginning"))))
+		Expect(openText("")).To(And(HaveField("Complete", false), HaveField("Schema", formatVersion), HaveField("Reason", ContainSubstring("no beginning"))))
 	})
 
 	DescribeTable("reads on past damage, and says so", func(damage string) {
@@ -116,14 +116,14 @@ var _ = Describe("the journal", func() {
 		dir := GinkgoT().TempDir()
 		putText(dir, "file", "")
 		for _, path := range []string{dir, filepath.Join(dir, "file"), filepath.Join(dir, "absent")} {
-			Expect(Open(path)).Error().To(MatchError(HavePrefix(path + " is not a run folder")))
+			Expect(ReadJournal(path)).Error().To(MatchError(HavePrefix(path + " is not a run folder")))
 		}
 	})
 
 	It("does not wait for a named pipe", func() {
 		dir := GinkgoT().TempDir()
 		Expect(syscall.Mkfifo(filepath.Join(dir, journalName), 0o600)).To(Succeed())
-		Expect(Open(dir)).Error().To(MatchError(ContainSubstring("not a regular file")))
+		Expect(ReadJournal(dir)).Error().To(MatchError(ContainSubstring("not a regular file")))
 	})
 })
 

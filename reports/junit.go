@@ -51,7 +51,7 @@ func renderJUnit(w io.Writer, r *Result) error {
 	report.add(r.junitOfRun())
 	for index := range r.Suites {
 		if attempt := r.Suites[index].shownAttempt(); attempt != nil && len(attempt.Cases) > 0 {
-			report.add(junitOfOwnCases(printable(r.Suites[index].Name), attempt))
+			report.add(junitOfOwnCases(Printable(r.Suites[index].Name), attempt))
 		}
 	}
 	if _, err := io.WriteString(w, xml.Header); err != nil {
@@ -86,7 +86,7 @@ func (r *Result) junitOfRun() junitSuite {
 	run := junitSuite{
 		junitTotals: junitTotals{Name: "npusmoke", Time: junitTime(r.Seconds)},
 		Timestamp:   r.Started.UTC().Format("2006-01-02T15:04:05"),
-		Hostname:    printable(r.Hostname),
+		Hostname:    Printable(r.Hostname),
 		Output:      r.remarksText(),
 	}
 	for index := range r.Suites {
@@ -101,16 +101,16 @@ func (r *Result) junitOfRun() junitSuite {
 }
 
 func (r *Result) junitOfSuite(suite *Suite) junitCase {
-	test := junitCase{Class: "npusmoke", Name: printable(suite.Name), Time: junitTime(suite.Seconds)}
+	test := junitCase{Class: "npusmoke", Name: Printable(suite.Name), Time: junitTime(suite.Seconds)}
 	var details string
 	if facts := r.suiteFacts(suite); len(facts) > 0 {
 		details = suite.Outcome.phrase() + ": " + suite.subject() + "\n" + factsText(facts, nil)
 	}
 	switch {
 	case suite.Outcome.Red():
-		test.Failure = &junitProblem{Message: suite.failureLine(), Type: printable(string(suite.Outcome)), Text: details}
+		test.Failure = &junitProblem{Message: suite.failureLine(), Type: Printable(string(suite.Outcome)), Text: details}
 	case suite.Outcome == Skipped:
-		test.Skipped = &junitProblem{Message: printable(suite.Reason)}
+		test.Skipped = &junitProblem{Message: Printable(suite.Reason)}
 	default:
 		test.Output = details
 	}
@@ -120,10 +120,10 @@ func (r *Result) junitOfSuite(suite *Suite) junitCase {
 func junitOfOwnCases(name string, attempt *Attempt) junitSuite {
 	own := junitSuite{junitTotals: junitTotals{Name: name, Time: junitTime(attempt.Seconds)}}
 	for _, source := range attempt.Cases {
-		test := junitCase{Class: joinSet(".", name, printable(source.Class)), Name: printable(source.Name), Time: junitTime(source.Seconds)}
+		test := junitCase{Class: joinSet(".", name, Printable(source.Class)), Name: Printable(source.Name), Time: junitTime(source.Seconds)}
 		lines := strings.Split(source.Message, "\n")
 		for index, line := range lines {
-			lines[index] = printable(line)
+			lines[index] = Printable(line)
 		}
 		switch {
 		case source.Outcome.Red():

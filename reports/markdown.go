@@ -22,8 +22,8 @@ const (
 	markdownChanges = 40  // lines of the diff
 )
 
-// AppendStepSummary adds summary.md to the file that GITHUB_STEP_SUMMARY names.
-func (r *Result) AppendStepSummary(path string) error {
+// appendStepSummary adds summary.md to the file that GITHUB_STEP_SUMMARY names.
+func (r *Result) appendStepSummary(path string) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND|syscall.O_NONBLOCK, 0o666)
 	if err == nil {
 		_, err = file.WriteString("\n" + r.markdown()) // what is there may lack its last line feed
@@ -43,7 +43,7 @@ func renderMarkdown(w io.Writer, r *Result) error {
 func (r *Result) markdown() string {
 	var remarks, findings []string
 	if r.Reason != "" {
-		remarks = append(remarks, "- **reason:** "+markdownText(printable(r.Reason))+"\n")
+		remarks = append(remarks, "- **reason:** "+markdownText(Printable(r.Reason))+"\n")
 	}
 	for _, remark := range r.remarks() {
 		remarks = append(remarks, fmt.Sprintf("- **%s:** %s\n", remark.label(), markdownText(remark.Text)))

@@ -21,7 +21,7 @@ type runScript struct{ events []Event }
 
 func scriptOf(backend string, planned ...Planned) *runScript {
 	return (&runScript{}).then(Event{RunStarted: &Run{
-		Schema: Schema, ID: "r1", Version: "1.0.0", Hostname: "ci-7", Backend: backend, Catalog: "npusmoke.toml",
+		Schema: formatVersion, ID: "r1", Version: "1.0.0", Hostname: "ci-7", Backend: backend, Catalog: "npusmoke.toml",
 		Commit: "a1139ba", Jobs: 1, Folder: "logs/night", Rerun: "npusmoke run -n 4", Planned: planned,
 	}})
 }
@@ -63,7 +63,7 @@ func (s *runScript) exits(code int, reason string) *runScript {
 func (s *runScript) folded() *Result {
 	var result Result
 	for _, event := range s.events {
-		result.Apply(event)
+		result.apply(event)
 	}
 	return &result
 }
@@ -72,7 +72,7 @@ func (s *runScript) folded() *Result {
 func (s *runScript) journalled(env ...string) string {
 	GinkgoHelper()
 	dir := GinkgoT().TempDir()
-	journal, err := CreateJournal(dir, env)
+	journal, err := createJournal(dir, env)
 	Expect(err).NotTo(HaveOccurred())
 	for _, event := range s.events {
 		Expect(journal.Append(event)).Error().NotTo(HaveOccurred())
@@ -85,10 +85,10 @@ func (s *runScript) journalled(env ...string) string {
 func (s *runScript) reported(env ...string) map[string]string {
 	GinkgoHelper()
 	dir := s.journalled(env...)
-	result, err := Open(dir)
+	result, err := ReadJournal(dir)
 	Expect(err).NotTo(HaveOccurred())
-	Expect(result.Write(dir)).To(Succeed())
-	texts := map[string]string{"console": s.shown(ConsoleOptions{Quiet: true})}
+	Expect(result.WriteReports(dir)).To(Succeed())
+	texts := map[string]string{"console": s.shown(consoleOptions{Quiet: true})}
 	entries, err := os.ReadDir(dir)
 	Expect(err).NotTo(HaveOccurred())
 	for _, entry := range entries {
@@ -98,7 +98,7 @@ func (s *runScript) reported(env ...string) map[string]string {
 }
 
 // shown is what a console prints into a file.
-func (s *runScript) shown(options ConsoleOptions) string {
+func (s *runScript) shown(options consoleOptions) string {
 	GinkgoHelper()
 	out := newScratchFile()
 	patience := usualPatience()

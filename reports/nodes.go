@@ -16,23 +16,23 @@ func hostOrder(a, b Host) int {
 // countNode keeps the most attempts and time of any one node, since the nodes run side by side.
 func (s *Suite) countNode(node string) {
 	attempts, seconds := 0, 0.0
-	for index := range s.Details {
-		if s.Details[index].Node == node {
-			attempts, seconds = attempts+1, seconds+s.Details[index].Seconds
+	for index := range s.AttemptDetails {
+		if s.AttemptDetails[index].Node == node {
+			attempts, seconds = attempts+1, seconds+s.AttemptDetails[index].Seconds
 		}
 	}
 	s.Attempts, s.Seconds = max(s.Attempts, attempts), max(s.Seconds, seconds)
 }
 
 // onSeveralNodes is true of a suite that ran on each node of a cluster.
-func (s *Suite) onSeveralNodes() bool { return len(s.Details) > s.Attempts }
+func (s *Suite) onSeveralNodes() bool { return len(s.AttemptDetails) > s.Attempts }
 
 // worstNodesFirst orders the attempts so that a short list of a large fleet still shows what went wrong.
 func (s *Suite) worstNodesFirst() []Attempt {
 	rank := func(attempt Attempt) int {
 		return slices.Index([]Outcome{Failed, TimedOut, Blocked, Canceled, Tolerated, Passed}, attempt.Outcome)
 	}
-	return slices.SortedFunc(slices.Values(s.Details), func(a, b Attempt) int {
+	return slices.SortedFunc(slices.Values(s.AttemptDetails), func(a, b Attempt) int {
 		return cmp.Or(rank(a)-rank(b), nodeOrder(a.Node, b.Node), a.Number-b.Number)
 	})
 }

@@ -39,9 +39,9 @@ func (p *page) putCard(suite *Suite, alone bool) {
 // telltaleAttempt is the attempt that the cause comes from: for a flaky suite, its last failure.
 func telltaleAttempt(suite *Suite) *Attempt {
 	if suite.Outcome == Flaky {
-		for index := len(suite.Details) - 1; index >= 0; index-- {
-			if suite.Details[index].Outcome.Red() {
-				return &suite.Details[index]
+		for index := len(suite.AttemptDetails) - 1; index >= 0; index-- {
+			if suite.AttemptDetails[index].Outcome.Red() {
+				return &suite.AttemptDetails[index]
 			}
 		}
 	}
@@ -102,7 +102,7 @@ func (p *page) putFailedCases(cases []TestCase) {
 }
 
 func (p *page) putAttempts(suite *Suite) {
-	heading, attempts, most := "Attempts", suite.Details, 20
+	heading, attempts, most := "Attempts", suite.AttemptDetails, 20
 	if suite.onSeveralNodes() {
 		heading, attempts, most = "Nodes", suite.worstNodesFirst(), 256
 	}

@@ -55,7 +55,7 @@ func (p *page) putIf(template markup, text string) {
 }
 
 func (p *page) text(text string) {
-	p.html = append(p.html, html.EscapeString(printable(clipBytes(text, maxPageText)))...)
+	p.html = append(p.html, html.EscapeString(Printable(clipBytes(text, maxPageText)))...)
 }
 
 // link links to a file of the run folder. Any other path is shown as text.

@@ -27,7 +27,9 @@ type memoryPoint struct {
 }
 
 func (p *page) putMemory() {
-	suites := p.suitesWhere(func(s *Suite) bool { return len(s.Details) > 0 && len(telltaleAttempt(s).Samples) >= leastSamples })
+	suites := p.suitesWhere(func(s *Suite) bool {
+		return len(s.AttemptDetails) > 0 && len(telltaleAttempt(s).Samples) >= leastSamples
+	})
 	if len(suites) == 0 {
 		return
 	}

@@ -32,8 +32,8 @@ func (p *page) putStrays() {
 
 func unkillable(suite *Suite) []Process {
 	var survivors []Process
-	for index := range suite.Details {
-		survivors = append(survivors, suite.Details[index].Survivors...)
+	for index := range suite.AttemptDetails {
+		survivors = append(survivors, suite.AttemptDetails[index].Survivors...)
 	}
 	return survivors
 }

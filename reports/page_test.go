@@ -93,7 +93,7 @@ var _ = Describe("The page", func() {
 		var result Result
 		events := nightOf(1, suiteThat("train", Passed), suiteThat("infer", Failed)).events()
 		for _, event := range events[:len(events)-1] {
-			result.Apply(event)
+			result.apply(event)
 			Expect(pageWords(&result)).To(And(HavePrefix("INCOMPLETE"), ContainSubstring("This run is incomplete"), Not(ContainSubstring("NaN"))))
 		}
 	})
@@ -109,9 +109,9 @@ var _ = Describe("The page", func() {
 
 	It("draws an attempt over its devices' lanes, node by node", func() {
 		result := nightOf(1, suiteThat("a", Passed).taking(30), suiteThat("b", Failed).taking(90), suiteThat("c", Passed).taking(0)).result()
-		result.Suites[0].Details[0].Devices = []int{0, 1, 3}
-		result.Suites[1].Details[0].Devices = []int{2}
-		result.Suites[2].Details[0].Node = "worker"
+		result.Suites[0].AttemptDetails[0].Devices = []int{0, 1, 3}
+		result.Suites[1].AttemptDetails[0].Devices = []int{2}
+		result.Suites[2].AttemptDetails[0].Node = "worker"
 		Expect(regexp.MustCompile(`left:[^"]*`).FindAllString(pageOf(result), -1)).To(ContainElements(
 			"left:0.00%;width:25.00%;--row:0;--rows:2", "left:0.00%;width:25.00%;--row:3;--rows:1",
 			"left:25.00%;width:75.00%;--row:2;--rows:1", "left:100.00%;width:0.00%;--row:4;--rows:2",
@@ -125,7 +125,7 @@ var _ = Describe("The page", func() {
 		for second := range samples {
 			samples[second] = Usage{Seconds: float64(second), MemoryMB: 100}
 		}
-		samples[2505].MemoryMB, result.Suites[0].Details[0].Samples = 1000, samples
+		samples[2505].MemoryMB, result.Suites[0].AttemptDetails[0].Samples = 1000, samples
 		Expect(pageOf(result)).To(MatchRegexp(`points="(\d+,92 ){40,60}501,20 `))
 	})
 

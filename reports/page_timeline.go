@@ -58,9 +58,9 @@ func (p *page) putTimeline() {
 // timelineBars returns the attempts in the order of their starts.
 func (p *page) timelineBars() []timelineBar {
 	var bars []timelineBar
-	for _, suite := range p.suitesWhere(func(s *Suite) bool { return len(s.Details) > 0 }) {
-		for index := range suite.Details {
-			attempt := &suite.Details[index]
+	for _, suite := range p.suitesWhere(func(s *Suite) bool { return len(s.AttemptDetails) > 0 }) {
+		for index := range suite.AttemptDetails {
+			attempt := &suite.AttemptDetails[index]
 			// Round(0) drops the monotonic clock, which a page rebuilt from the journal cannot have.
 			from := min(max(attempt.Started.Round(0).Sub(p.Started).Seconds(), 0), p.Seconds)
 			to := min(from+max(attempt.Seconds, 0), p.Seconds)

@@ -2,6 +2,7 @@ package reports
 
 import (
 	"bytes"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 )
@@ -12,9 +13,10 @@ const (
 	escapeByte  = 0x1b
 )
 
-// printable makes text from a log or a catalog one line of bounded length that no terminal acts on.
-func printable(text string) string {
-	return string(appendPrintable(nil, []byte(clipBytes(text, longestText)), false))
+// Printable makes text from a log or a catalog one line of at most about 2,000 bytes,
+// without tabs, that no terminal acts on.
+func Printable(text string) string {
+	return strings.ReplaceAll(string(appendPrintable(nil, []byte(clipBytes(text, longestText)), false)), "\t", " ")
 }
 
 // clipBytes cuts text to about limit bytes, between two characters.

@@ -60,7 +60,7 @@ func (r *Result) verdictDetail() string {
 // Verdict is the run in one line for people: "FAILED: 1 passed, 1 failed in 41s (exit 1)".
 // A reason follows where the suites do not explain the exit code.
 func (r *Result) Verdict() string {
-	return r.verdictWord() + ": " + r.verdictDetail() + prefixSet(": ", printable(r.Reason))
+	return r.verdictWord() + ": " + r.verdictDetail() + prefixSet(": ", Printable(r.Reason))
 }
 
 // remarks are what every report says about the run as a whole, each once and fit to print.
@@ -75,7 +75,7 @@ func (r *Result) remarks() []Note {
 	var remarks []Note
 	seen := map[Note]bool{}
 	for _, note := range append(all, r.Notes...) {
-		if note.Text = printable(note.Text); !seen[note] {
+		if note.Text = Printable(note.Text); !seen[note] {
 			seen[note], remarks = true, append(remarks, note)
 		}
 	}

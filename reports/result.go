@@ -5,8 +5,8 @@ import (
 	"time"
 )
 
-// Schema is the version of the run folder's format.
-const Schema = 1
+// formatVersion is the version of the run folder's format.
+const formatVersion = 1
 
 // Result is the fold of a journal, and the content of result.json. After any
 // prefix of the events it reads as a run that was cut short there.
@@ -28,31 +28,31 @@ type Result struct {
 
 // Suite is the result of one suite of the catalog.
 type Suite struct {
-	ID       int               `json:"id"`
-	Name     string            `json:"name"`
-	Title    string            `json:"title"`
-	Outcome  Outcome           `json:"outcome"`
-	Reason   string            `json:"reason"`
-	ExitCode *int              `json:"exit_code"`
-	Seconds  float64           `json:"seconds"` // over all attempts
-	Devices  []int             `json:"devices"`
-	Attempts int               `json:"attempts"`
-	Log      string            `json:"log"`
-	Strays   []Process         `json:"strays"` // of all attempts
-	Metrics  map[string]Number `json:"metrics"`
-	Evidence []Line            `json:"evidence,omitempty"`
-	Peaks    *Usage            `json:"peaks,omitempty"`
-	Cause    *Cause            `json:"cause,omitempty"`
-	Blame    *Blame            `json:"blame,omitempty"`
-	Details  []Attempt         `json:"attempt_details,omitempty"`
+	ID             int               `json:"id"`
+	Name           string            `json:"name"`
+	Title          string            `json:"title"`
+	Outcome        Outcome           `json:"outcome"`
+	Reason         string            `json:"reason"`
+	ExitCode       *int              `json:"exit_code"`
+	Seconds        float64           `json:"seconds"` // over all attempts
+	Devices        []int             `json:"devices"`
+	Attempts       int               `json:"attempts"`
+	Log            string            `json:"log"`
+	Strays         []Process         `json:"strays"` // of all attempts
+	Metrics        map[string]Number `json:"metrics"`
+	Evidence       []Line            `json:"evidence,omitempty"`
+	Peaks          *Usage            `json:"peaks,omitempty"`
+	Cause          *Cause            `json:"cause,omitempty"`
+	Blame          *Blame            `json:"blame,omitempty"`
+	AttemptDetails []Attempt         `json:"attempt_details,omitempty"`
 
-	shown int // the index in Details of the attempt that stands for the suite
+	shown int // the index in AttemptDetails of the attempt that stands for the suite
 }
 
 const cutShort = "the run ended before this suite did"
 
-// Apply folds one event into the result.
-func (r *Result) Apply(event Event) {
+// apply folds one event into the result.
+func (r *Result) apply(event Event) {
 	switch {
 	case event.RunStarted != nil:
 		r.begin(*event.RunStarted, event.Time)
@@ -128,24 +128,24 @@ func (r *Result) putAttempt(attempt Attempt) {
 	}
 	index := suite.attemptIndex(attempt.Number)
 	if index < 0 {
-		index, suite.Details = len(suite.Details), append(suite.Details, Attempt{})
+		index, suite.AttemptDetails = len(suite.AttemptDetails), append(suite.AttemptDetails, Attempt{})
 	}
-	suite.Details[index] = attempt
+	suite.AttemptDetails[index] = attempt
 	if r.EachNode {
 		suite.countNode(attempt.Node)
 	} else {
-		suite.Attempts, suite.Seconds = len(suite.Details), suite.Seconds+attempt.Seconds
+		suite.Attempts, suite.Seconds = len(suite.AttemptDetails), suite.Seconds+attempt.Seconds
 	}
 	suite.Strays = append(suite.Strays, attempt.Strays...)
 	suite.show(index)
 }
 
 func (s *Suite) attemptIndex(number int) int {
-	return slices.IndexFunc(s.Details, func(attempt Attempt) bool { return attempt.Number == number })
+	return slices.IndexFunc(s.AttemptDetails, func(attempt Attempt) bool { return attempt.Number == number })
 }
 
 func (s *Suite) show(index int) {
-	attempt := &s.Details[index]
+	attempt := &s.AttemptDetails[index]
 	s.shown, s.ExitCode, s.Log, s.Evidence, s.Peaks = index, attempt.ExitCode, attempt.Log, attempt.Evidence, attempt.Peaks
 	s.Devices, s.Metrics = append([]int{}, attempt.Devices...), attempt.Metrics
 	if s.Metrics == nil {
@@ -162,8 +162,8 @@ func (s *Suite) settle(end SuiteEnd) {
 
 // shownAttempt returns the attempt that stands for the suite, or nil if none was started.
 func (s *Suite) shownAttempt() *Attempt {
-	if len(s.Details) == 0 {
+	if len(s.AttemptDetails) == 0 {
 		return nil
 	}
-	return &s.Details[s.shown]
+	return &s.AttemptDetails[s.shown]
 }

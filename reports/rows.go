@@ -37,12 +37,12 @@ func (r *Result) summaryRows(limit int) []summaryRow {
 
 // outcomeDetail is what a row of a table says beyond PASS, FAIL or SKIP.
 func (s *Suite) outcomeDetail() string {
-	detail, phrase := printable(s.Reason), s.Outcome.phrase()
+	detail, phrase := Printable(s.Reason), s.Outcome.phrase()
 	if s.Outcome != Passed && s.Outcome != Failed && s.Outcome != Skipped && !strings.Contains(detail, phrase) {
 		detail = joinSet(": ", phrase, detail)
 	}
 	if s.Outcome.Red() && s.Cause != nil && s.Cause.Category != "none" && s.Cause.Category != "unknown" {
-		detail = joinSet(" ", detail, "("+printable(s.Cause.Category)+")")
+		detail = joinSet(" ", detail, "("+Printable(s.Cause.Category)+")")
 	}
 	if len(s.Strays) > 0 {
 		detail = joinSet(", ", detail, counted(len(s.Strays), "stray"))
@@ -53,9 +53,9 @@ func (s *Suite) outcomeDetail() string {
 // failureLine is the reason and the cause's own words, for places that have room for one line.
 func (s *Suite) failureLine() string {
 	if s.Cause == nil || s.Cause.Category == "none" || strings.Contains(s.Reason, s.Cause.Text) {
-		return printable(s.Reason)
+		return Printable(s.Reason)
 	}
-	return printable(joinSet("; ", s.Reason, s.Cause.Category+": "+s.Cause.Text))
+	return Printable(joinSet("; ", s.Reason, s.Cause.Category+": "+s.Cause.Text))
 }
 
 // metricsText is "grad_norm 0.31, loss 2.5", for the first few of them.
@@ -65,7 +65,7 @@ func (s *Suite) metricsText() string {
 	for _, name := range slices.Sorted(maps.Keys(s.Metrics)) {
 		parts = append(parts, name+" "+strconv.FormatFloat(float64(s.Metrics[name]), 'g', 6, 64))
 	}
-	return printable(strings.Join(firstLines(parts, limit), ", "))
+	return Printable(strings.Join(firstLines(parts, limit), ", "))
 }
 
 // changeLines are what changed since the last green run, if the run was compared with one.
@@ -75,7 +75,7 @@ func (r *Result) changeLines() []string {
 	}
 	var lines []string
 	for line := range strings.Lines(r.Past.Diff.String()) {
-		lines = append(lines, printable(strings.TrimSuffix(line, "\n")))
+		lines = append(lines, Printable(strings.TrimSuffix(line, "\n")))
 	}
 	return lines
 }

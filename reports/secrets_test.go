@@ -68,7 +68,7 @@ var _ = Describe("secrets", func() {
 	})
 
 	It("cannot break the harness's own words", func() {
-		Expect(Open(quietNight().journalled("A_PASSWORD=pass", "B_PASSWORD=test"))).
+		Expect(ReadJournal(quietNight().journalled("A_PASSWORD=pass", "B_PASSWORD=test"))).
 			To(HaveField("Suites", ConsistOf(And(HaveField("Outcome", Passed), HaveField("Log", "test_0.log")))))
 	})
 })

@@ -97,5 +97,5 @@ func firstLines(lines []string, limit int) []string {
 
 // phrase is the outcome as a sentence has it.
 func (o Outcome) phrase() string {
-	return strings.ReplaceAll(printable(string(o)), "_", " ")
+	return strings.ReplaceAll(Printable(string(o)), "_", " ")
 }

@@ -29,9 +29,9 @@ func reportFiles() []reportFile {
 	}
 }
 
-// Write replaces every report in dir, each atomically. It tries them all even
+// WriteReports replaces every report in dir, each atomically. It tries them all even
 // if one fails, and result.json comes last, so that a script may wait for it.
-func (r *Result) Write(dir string) error {
+func (r *Result) WriteReports(dir string) error {
 	files := reportFiles()
 	drafts, failures := make([]string, len(files)), make([]error, len(files))
 	var rendering sync.WaitGroup
@@ -50,6 +50,13 @@ func (r *Result) Write(dir string) error {
 		}
 	}
 	return errors.Join(failures...)
+}
+
+// removeReports starts with result.json, which scripts read.
+func removeReports(dir string) {
+	for _, file := range slices.Backward(reportFiles()) {
+		_ = os.Remove(filepath.Join(dir, file.name)) // it may never have been made
+	}
 }
 
 // draft does not sync, which would cost more than a short run does; the journal can rebuild the file.
@@ -81,9 +88,9 @@ func renderJSON(w io.Writer, r *Result) error {
 	slim.Suites = append([]Suite{}, r.Suites...)
 	for index := range slim.Suites {
 		suite := &slim.Suites[index]
-		suite.Details = slices.Clone(suite.Details)
-		for attempt := range suite.Details {
-			suite.Details[attempt].Samples = nil
+		suite.AttemptDetails = slices.Clone(suite.AttemptDetails)
+		for attempt := range suite.AttemptDetails {
+			suite.AttemptDetails[attempt].Samples = nil
 		}
 	}
 	encoder := json.NewEncoder(w)

@@ -75,9 +75,9 @@ var _ = Describe("the reports", func() {
 
 	It("keep the samples out of result.json, and in the result", func() {
 		result, dir := eventfulNight().folded(), GinkgoT().TempDir()
-		Expect(result.Write(dir)).To(Succeed())
+		Expect(result.WriteReports(dir)).To(Succeed())
 		Expect(textOf(filepath.Join(dir, "result.json"))).NotTo(ContainSubstring("samples"))
-		Expect(result.Suites[1].Details[0].Samples).To(HaveLen(2))
+		Expect(result.Suites[1].AttemptDetails[0].Samples).To(HaveLen(2))
 	})
 
 	It("are replaced, so that a reader of the old file and the target of a link are untouched", func() {
@@ -85,14 +85,14 @@ var _ = Describe("the reports", func() {
 		putText(dir, "mine", "mine")
 		Expect(os.Symlink("mine", filepath.Join(dir, "summary.log"))).To(Succeed())
 		Expect(os.Link(filepath.Join(dir, "mine"), filepath.Join(dir, "result.json"))).To(Succeed())
-		Expect(quietNight().folded().Write(dir)).To(Succeed())
+		Expect(quietNight().folded().WriteReports(dir)).To(Succeed())
 		Expect(textOf(filepath.Join(dir, "mine"))).To(Equal("mine"))
 	})
 
 	It("are all tried when one fails, and leave no draft", func() {
 		dir := GinkgoT().TempDir()
 		putText(dir, "junit.xml/in the way", "")
-		Expect(quietNight().folded().Write(dir)).To(MatchError(HavePrefix("write " + filepath.Join(dir, "junit.xml"))))
+		Expect(quietNight().folded().WriteReports(dir)).To(MatchError(HavePrefix("write " + filepath.Join(dir, "junit.xml"))))
 		Expect(filepath.Glob(filepath.Join(dir, "*"))).To(HaveLen(len(reportFiles())))
 		Expect(textOf(filepath.Join(dir, "result.json"))).To(ContainSubstring(`"complete": true`))
 	})
@@ -133,8 +133,8 @@ var _ = Describe("the reports", func() {
 	It("append to the step summary", func() {
 		dir := GinkgoT().TempDir()
 		putText(dir, "step.md", "earlier")
-		Expect(quietNight().folded().AppendStepSummary(filepath.Join(dir, "step.md"))).To(Succeed())
+		Expect(quietNight().folded().appendStepSummary(filepath.Join(dir, "step.md"))).To(Succeed())
 		Expect(textOf(filepath.Join(dir, "step.md"))).To(HavePrefix("earlier\n## npusmoke PASSED"))
-		Expect(quietNight().folded().AppendStepSummary(dir)).To(MatchError(ContainSubstring("step summary")))
+		Expect(quietNight().folded().appendStepSummary(dir)).To(MatchError(ContainSubstring("step summary")))
 	})
 })

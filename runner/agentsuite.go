@@ -36,7 +36,7 @@ func (a *agent) runSuite(ctx context.Context) (end ending) {
 	r := &run{
 		Options: &Options{Catalog: catalog, Backend: a.Backend, Wait: a.Wait, Jobs: a.Jobs, Bootstrap: a.Bootstrap},
 		id:      a.RunID, env: os.Environ(), selection: selection{suites: catalog.Suites},
-		events: &recorder{relay: func(event reports.Event) { _ = a.say(message{Note: event.Noted, Host: event.HostChecked}) }},
+		events: &recorder{emit: func(event reports.Event) { _ = a.say(message{Note: event.Noted, Host: event.HostChecked}) }},
 	}
 	scratch, err := os.MkdirTemp("", "npusmoke-job")
 	if err == nil {

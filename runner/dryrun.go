@@ -13,7 +13,6 @@ import (
 	"github.com/npusmoke/npusmoke/probes"
 	"github.com/npusmoke/npusmoke/reports"
 	"github.com/npusmoke/npusmoke/runner/internal/lease"
-	"github.com/npusmoke/npusmoke/runner/internal/lines"
 	"github.com/npusmoke/npusmoke/runner/internal/packing"
 )
 
@@ -36,7 +35,7 @@ func DryRun(ctx context.Context, options Options, out io.Writer) (int, error) {
 		return reports.ExitUsage, err
 	}
 	if len(chosen.suites) == 0 {
-		fmt.Fprintln(out, printable(chosen.idle.Reason))
+		fmt.Fprintln(out, reports.Printable(chosen.idle.Reason))
 		return chosen.idle.ExitCode, nil
 	}
 
@@ -47,7 +46,7 @@ func DryRun(ctx context.Context, options Options, out io.Writer) (int, error) {
 
 	hardware, count, doubt := lookAtHost(ctx, &options, asked)
 	room := packing.Room{Devices: count, Jobs: options.Jobs}
-	history := reports.HistoryOf(cmp.Or(options.LogDir, os.Getenv("LOG_DIR"), filepath.Join(defaultLogRoot, "next")))
+	history := reports.HistoryAround(cmp.Or(options.LogDir, os.Getenv("LOG_DIR"), filepath.Join(defaultLogRoot, "next")))
 	var tasks []*task
 	for index := range chosen.suites {
 		suite := &chosen.suites[index]
@@ -55,18 +54,18 @@ func DryRun(ctx context.Context, options Options, out io.Writer) (int, error) {
 	}
 
 	fmt.Fprintf(out, "Plan for %s on %s, with %s and %d at a time. Nothing is started.\n",
-		printable(options.Catalog.Origin), asked.backend, lease.Count(count), options.Jobs)
+		reports.Printable(options.Catalog.Origin), asked.backend, lease.Count(count), options.Jobs)
 	if cluster := options.Cluster; cluster.Nodes > 0 {
 		fmt.Fprintf(out, "Each of %d nodes declares that many to Ray. The one at %s is the head: it waits up to %s for the others, and runs the suites.\n",
-			cluster.Nodes, printable(cluster.MasterAddr), cluster.JoinTimeout)
+			cluster.Nodes, reports.Printable(cluster.MasterAddr), cluster.JoinTimeout)
 	}
 	if doubt != nil {
-		fmt.Fprintln(out, "On this host the run would be blocked:", printable(doubt.Error()))
+		fmt.Fprintln(out, "On this host the run would be blocked:", reports.Printable(doubt.Error()))
 	}
 	printPlan(out, tasks, room)
 	for _, planned := range chosen.planned {
 		if planned.Skip != "" && planned.Skip != notSelected {
-			fmt.Fprintf(out, "Skipped: %d %s (%s)\n", planned.ID, printable(planned.Name), printable(planned.Skip))
+			fmt.Fprintf(out, "Skipped: %d %s (%s)\n", planned.ID, reports.Printable(planned.Name), reports.Printable(planned.Skip))
 		}
 	}
 	return reports.ExitPassed, nil
@@ -102,7 +101,7 @@ func printPlan(out io.Writer, tasks []*task, room packing.Room) {
 			devices += " (alone)"
 		}
 		fmt.Fprintf(table, "%s\t%s\t%d\t%s\t%s\t%s\t%s\n",
-			start.At.Round(time.Second), takes, next.suite.ID, printable(next.suite.Name), devices, next.suite.Timeout, printable(commandLine(next.suite)))
+			start.At.Round(time.Second), takes, next.suite.ID, reports.Printable(next.suite.Name), devices, next.suite.Timeout, reports.Printable(commandLine(next.suite)))
 	}
 	_ = table.Flush() // as for the other lines, a closed console is no error
 	fmt.Fprintf(out, "\nExpected to end after %s.\n", plan.End.Round(time.Second))
@@ -119,12 +118,12 @@ func (r *run) printJobs(ctx context.Context, out io.Writer) {
 		err = c.undeclared()
 	}
 	if err != nil {
-		fmt.Fprintln(out, "The run would be blocked:", printable(err.Error()))
+		fmt.Fprintln(out, "The run would be blocked:", reports.Printable(err.Error()))
 		return
 	}
 	sites, where := []*jobSite{{remote: c}}, "one node"
 	fmt.Fprintf(out, "Plan for %s on a Ray cluster of %d nodes with %d %s, %d at a time. Nothing is started.\n",
-		printable(r.Catalog.Origin), len(c.roster.Alive), sites[0].capacity(), c.resource, r.Jobs)
+		reports.Printable(r.Catalog.Origin), len(c.roster.Alive), sites[0].capacity(), c.resource, r.Jobs)
 	if r.Cluster.EachNode {
 		nodes, _ := c.testedNodes()
 		sites, where = nil, fmt.Sprintf("each of %d nodes", len(nodes))
@@ -141,9 +140,7 @@ func (r *run) printJobs(ctx context.Context, out io.Writer) {
 				verdict = " (too many: blocked)"
 			}
 		}
-		fmt.Fprintf(table, "%d\t%s\t%d on %s%s\t%s\t%s\n", suite.ID, printable(suite.Name), most, where, verdict, suite.Timeout, printable(commandLine(&suite)))
+		fmt.Fprintf(table, "%d\t%s\t%d on %s%s\t%s\t%s\n", suite.ID, reports.Printable(suite.Name), most, where, verdict, suite.Timeout, reports.Printable(commandLine(&suite)))
 	}
 	_ = table.Flush() // a closed console is no error
 }
-
-func printable(text string) string { return lines.Clip([]byte(text), 0) }

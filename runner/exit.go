@@ -10,7 +10,7 @@ import (
 
 // verdict gives the run its exit code.
 func (r *run) verdict() reports.RunEnd {
-	results := r.events.result.Suites
+	results := r.events.Result().Suites
 	ended := func(outcomes ...reports.Outcome) bool {
 		return slices.ContainsFunc(results, func(suite reports.Suite) bool { return slices.Contains(outcomes, suite.Outcome) })
 	}
@@ -33,7 +33,7 @@ func (r *run) verdict() reports.RunEnd {
 
 func undeadOf(results []reports.Suite) string {
 	for _, suite := range results {
-		for _, attempt := range suite.Details {
+		for _, attempt := range suite.AttemptDetails {
 			if len(attempt.Survivors) > 0 {
 				return "the host is not clean: " + leftUndead(suite.Name, attempt.Survivors)
 			}

@@ -56,7 +56,7 @@ var _ = Describe("a fleet", func() {
 		Expect(result.Suites[0].Attempts).To(Equal(1))
 		Expect(result.Suites[1]).To(And(
 			HaveField("Reason", "on node 10.0.0.2: exit 1; also on 10.0.0.3 (2 of 3 nodes)"), HaveField("Log", "test_1@10.0.0.2.log"),
-			HaveField("Cause.Category", "device-oom"), HaveField("Attempts", 2), HaveField("Details", HaveLen(4)),
+			HaveField("Cause.Category", "device-oom"), HaveField("Attempts", 2), HaveField("AttemptDetails", HaveLen(4)),
 		))
 		Expect(result.Hosts).To(HaveExactElements(HaveField("Node", "10.0.0.1"), HaveField("Node", "10.0.0.2"), HaveField("Node", "10.0.0.3")))
 		Expect(fileOf(result, "summary.log")).NotTo(ContainSubstring("must ascend"))

@@ -12,12 +12,11 @@ import (
 
 	"github.com/google/renameio/v2"
 	"golang.org/x/sys/unix"
+
+	"github.com/npusmoke/npusmoke/reports"
 )
 
-const (
-	defaultLogRoot = "logs/npu_smoke"
-	stampLayout    = "20060102_150405"
-)
+const defaultLogRoot = "logs/npu_smoke"
 
 // usageError is a mistake in what was asked for, and no fault of the host.
 type usageError struct{ error }
@@ -70,7 +69,7 @@ func stampedFolder(parent string, when time.Time) (string, error) {
 	if err := os.MkdirAll(parent, 0o777); err != nil {
 		return "", err
 	}
-	first := filepath.Join(parent, when.Format(stampLayout))
+	first := filepath.Join(parent, when.Format(reports.StampLayout))
 	for path, number := first, 2; ; path, number = fmt.Sprintf("%s_%d", first, number), number+1 {
 		if err := os.Mkdir(path, 0o777); !errors.Is(err, fs.ErrExist) {
 			return path, err

@@ -80,10 +80,10 @@ var _ = Describe("suites as Ray jobs", func() {
 		Expect(result).To(endWith(1, reports.Tolerated, failed, passed, reports.TimedOut, blocked, blocked))
 		Expect(fileOf(result, "test_0.log")).To(MatchRegexp(`^.\x00\r2 node (0,1|1,2|2,3|[01],[23]) hunter2-\$HOME\n$`))
 		Expect(result.Suites[0].Strays).To(ConsistOf(HaveField("Command", "sleep 987")))
-		Expect(result.Suites[0].Details[0].Node).To(Equal("10.0.0.2"))
+		Expect(result.Suites[0].AttemptDetails[0].Node).To(Equal("10.0.0.2"))
 		Expect(fileOf(result, "test_2.log") + fileOf(result, "test_2/d/f")).To(Equal("16 head\n0\nkept\n"))
-		Expect(result.Suites[2].Details[0].Notes).To(ConsistOf(HaveSuffix("dropped: link")))
-		Expect(result.Suites[3].Details[0].Tree).NotTo(BeEmpty())
+		Expect(result.Suites[2].AttemptDetails[0].Notes).To(ConsistOf(HaveSuffix("dropped: link")))
+		Expect(result.Suites[3].AttemptDetails[0].Tree).NotTo(BeEmpty())
 		Expect(result.Suites[4].Reason).To(ContainSubstring("the largest declares 4 NPU"))
 		Expect(result.Suites[5].Reason).To(HavePrefix("on node 10.0.0.2: needs"))
 		Expect(cluster.Uploads.Load()).To(BeEquivalentTo(1))
@@ -126,7 +126,7 @@ var _ = Describe("suites as Ray jobs", func() {
 		result := b.run(options)
 		Expect(result).To(endWith(1, passed, failed))
 		Expect(b.read("ran") + fileOf(result, "test_1.log")).To(Equal("node\nhead\n"))
-		Expect([]string{result.Suites[0].Details[0].Node, result.Suites[1].Details[0].Node}).To(Equal([]string{"10.0.0.2", "unknown"}))
+		Expect([]string{result.Suites[0].AttemptDetails[0].Node, result.Suites[1].AttemptDetails[0].Node}).To(Equal([]string{"10.0.0.2", "unknown"}))
 
 		options.Cluster.EachNode = true
 		Expect(fileOf(b.run(options), "test_1@10.0.0.2.log")).To(Equal("node\n"))

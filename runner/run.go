@@ -98,7 +98,7 @@ func (r *run) prepare(ctx context.Context) (unfit, err error) {
 }
 
 func newRunID() string {
-	return time.Now().Format(stampLayout) + "-" + strings.ToLower(rand.Text()[:10])
+	return time.Now().Format(reports.StampLayout) + "-" + strings.ToLower(rand.Text()[:10])
 }
 
 func exitCodeOf(err error) int {
@@ -140,19 +140,18 @@ func (r *run) begin(ctx context.Context) (err error) {
 	if r.folder, err = claimFolder(cmp.Or(r.LogDir, os.Getenv("LOG_DIR"))); err != nil {
 		return err
 	}
-	journal, err := reports.CreateJournal(r.folder.path, r.everyVariable(os.Environ()))
+	events, err := reports.NewRecorder(reports.RecorderOptions{
+		Dir: r.folder.path, Env: r.everyVariable(os.Environ()), Console: r.Console, Quiet: r.Quiet, OnFailure: r.stop,
+	})
 	if err != nil {
 		r.folder.release()
 		return fmt.Errorf("%w; make room or choose another --log-dir", err)
 	}
-	r.history = sync.OnceValue(func() *reports.History { return reports.HistoryOf(r.folder.shown) })
-	r.events = &recorder{
-		dir: r.folder.path, journal: journal, stop: r.stop,
-		console: reports.NewConsole(cmp.Or(r.Console, os.Stdout), reports.ConsoleOptions{Quiet: r.Quiet, Dir: r.folder.path}),
-	}
+	r.history = sync.OnceValue(func() *reports.History { return reports.HistoryAround(r.folder.shown) })
+	r.events = &recorder{Recorder: events, emit: events.Record}
 	hostname, _ := os.Hostname()
 	r.events.emit(reports.Event{RunStarted: &reports.Run{
-		Schema: reports.Schema, ID: r.id, Version: r.Version, Hostname: hostname, Backend: r.request.backend,
+		ID: r.id, Version: r.Version, Hostname: hostname, Backend: r.request.backend,
 		Catalog: r.Catalog.Origin, Commit: commitOf(ctx, r.Catalog.Dir), Jobs: r.Jobs, EachNode: r.Cluster.EachNode, Folder: r.folder.shown,
 		Rerun: r.Rerun, Planned: r.selection.planned,
 	}})
@@ -163,12 +162,12 @@ func (r *run) end() int {
 	end := r.verdict()
 	var withdrawn sync.WaitGroup
 	withdrawn.Go(r.withdraw)
-	if past := r.history().Compare(&r.events.result, end.ExitCode != reports.ExitPassed); past != nil {
+	if past := r.history().Compare(r.events.Result(), end.ExitCode != reports.ExitPassed); past != nil {
 		r.events.emit(reports.Event{Compared: past})
 	}
-	code := r.events.finish(end)
+	code := r.events.Finish(end)
 	withdrawn.Wait()
 	r.folder.release() // before the console, which may be slow to drain
-	r.events.console.Close()
+	r.events.Close()
 	return code
 }

@@ -99,7 +99,7 @@ func (b box) run(options runner.Options) *reports.Result {
 
 	code, err := runner.Run(context.Background(), options)
 	Expect(err).NotTo(HaveOccurred())
-	result, err := reports.Open(options.LogDir)
+	result, err := reports.ReadJournal(options.LogDir)
 	Expect(err).NotTo(HaveOccurred())
 	Expect(result.ExitCode).To(Equal(code))
 	return result

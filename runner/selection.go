@@ -89,7 +89,7 @@ func allDisabled(chosen []suites.Suite) reports.RunEnd {
 
 // failedIn goes by name, which outlives a renumbering of the catalog.
 func failedIn(runDir string, catalog *suites.Catalog) (map[string]bool, error) {
-	earlier, err := reports.Open(runDir)
+	earlier, err := reports.ReadJournal(runDir)
 	if err != nil {
 		return nil, fmt.Errorf("--rerun-failed: %w", err)
 	}

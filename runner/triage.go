@@ -49,7 +49,7 @@ func TriageLog(log io.Reader, rules []suites.Rule) (reports.Cause, error) {
 // TriageRun explains each failure in a run folder. It gives what the run recorded, unless that
 // names no cause or there are rules of the user's to try: then it reads the log again.
 func TriageRun(dir string, rules []suites.Rule) ([]Failure, error) {
-	result, err := reports.Open(dir)
+	result, err := reports.ReadJournal(dir)
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +59,7 @@ func TriageRun(dir string, rules []suites.Rule) ([]Failure, error) {
 	}
 	failures := []Failure{}
 	for _, suite := range result.Suites {
-		attempt := lastRedAttempt(suite.Details)
+		attempt := lastRedAttempt(suite.AttemptDetails)
 		if attempt == nil && suite.Outcome != reports.Blocked {
 			continue
 		}

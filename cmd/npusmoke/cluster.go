@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/npusmoke/npusmoke/probes"
+	"github.com/npusmoke/npusmoke/reports"
 	"github.com/npusmoke/npusmoke/runner"
 )
 
@@ -60,7 +61,7 @@ func clusterText(found runner.Examination) string {
 	return text.String()
 }
 
-func cell(text string) string { return printable(cmp.Or(text, "-")) }
+func cell(text string) string { return reports.Printable(cmp.Or(text, "-")) }
 
 func sharedFindings(nodes []runner.NodeSnapshot) []probes.Check {
 	var findings []probes.Check

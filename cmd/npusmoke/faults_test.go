@@ -104,7 +104,7 @@ var _ = Describe("the harness", func() {
 		return start(cmd)
 	}
 	outcomes := func() (all []reports.Outcome) {
-		result, err := reports.Open("out")
+		result, err := reports.ReadJournal("out")
 		Expect(err).NotTo(HaveOccurred())
 		for _, suite := range result.Suites {
 			all = append(all, suite.Outcome)
@@ -222,7 +222,7 @@ var _ = Describe("the harness", func() {
 			}
 			Expect(out + "/result.json").NotTo(BeAnExistingFile())
 			if _, err := os.Stat(out + "/events.jsonl"); err == nil {
-				Expect(reports.Open(out)).To(And(HaveField("Complete", false), HaveField("ExitCode", reports.ExitUnfit)), "kill %d", kill)
+				Expect(reports.ReadJournal(out)).To(And(HaveField("Complete", false), HaveField("ExitCode", reports.ExitUnfit)), "kill %d", kill)
 				journals++
 			}
 		}

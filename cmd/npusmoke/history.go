@@ -32,15 +32,11 @@ DIR holds run folders, and defaults to ` + defaultHistoryDir + `.`,
 			if len(args) == 1 {
 				dir = args[0]
 			}
-			history, err := reports.ReadHistory(dir, last)
-			if errors.Is(err, fs.ErrNotExist) && len(args) == 0 { // nothing has run here yet
-				history, err = &reports.History{}, nil
-			}
-			if err != nil {
+			overview, err := reports.SummarizeRuns(dir, last)
+			nothingRanYet := errors.Is(err, fs.ErrNotExist) && len(args) == 0
+			if err != nil && !nothingRanYet {
 				return fmt.Errorf("%w (name the folder that holds your run folders)", err)
 			}
-			overview := history.Overview()
-			overview.Folder = dir
 			return printAnswer(command, overview, asJSON)
 		},
 	}

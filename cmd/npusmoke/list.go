@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/mattn/go-runewidth"
 	"github.com/spf13/cobra"
@@ -101,7 +100,7 @@ func suiteTable(selected []suites.Suite) string {
 			title += " (disabled: " + s.Disabled + ")"
 		}
 		tags := cmp.Or(strings.Join(s.Tags, ","), "-")
-		rows = append(rows, []string{strconv.Itoa(s.ID), s.Name, devices, shortEstimate(s.Estimate), tags, printable(title)})
+		rows = append(rows, []string{strconv.Itoa(s.ID), s.Name, devices, shortEstimate(s.Estimate), tags, reports.Printable(title)})
 	}
 	// text/tabwriter counts runes, which misaligns Chinese names.
 	widths := make([]int, len(rows[0])-1)
@@ -126,14 +125,4 @@ func shortEstimate(estimate time.Duration) string {
 		return "-"
 	}
 	return strings.Replace(strings.Replace(estimate.String(), "m0s", "m", 1), "h0m", "h", 1)
-}
-
-// printable keeps a catalog's text on one line and from steering the terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
-			return ' '
-		}
-		return r
-	}, text)
 }

@@ -25,11 +25,11 @@ The exit code is 0 once the reports are written, whatever the run's verdict.`,
 		},
 		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
 		RunE: func(command *cobra.Command, args []string) error {
-			result, err := reports.Open(args[0])
+			result, err := reports.ReadJournal(args[0])
 			if err != nil {
 				return err
 			}
-			if err := result.Write(args[0]); err != nil {
+			if err := result.WriteReports(args[0]); err != nil {
 				return exitError{code: reports.ExitUnfit, cause: err}
 			}
 			_, err = fmt.Fprintf(command.OutOrStdout(), "%s\nRebuilt the reports in %s\n", result.Verdict(), args[0])

@@ -11,18 +11,19 @@ import (
 	"github.com/fatih/color"
 
 	"github.com/npusmoke/npusmoke/probes"
+	"github.com/npusmoke/npusmoke/reports"
 )
 
 // snapshotText shows one host to a person. It is in colour only if standard output is a terminal.
 func snapshotText(snapshot probes.Snapshot) string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "Backend:  %s\n", printable(snapshot.Backend))
+	fmt.Fprintf(&text, "Backend:  %s\n", reports.Printable(snapshot.Backend))
 	var versions []string
 	for _, name := range slices.Sorted(maps.Keys(snapshot.Versions)) {
 		versions = append(versions, name+" "+snapshot.Versions[name])
 	}
 	if len(versions) > 0 {
-		fmt.Fprintf(&text, "Versions: %s\n", printable(strings.Join(versions, ", ")))
+		fmt.Fprintf(&text, "Versions: %s\n", reports.Printable(strings.Join(versions, ", ")))
 	}
 	writeDevices(&text, snapshot.Devices)
 	writeChecks(&text, snapshot.Checks, "host")
@@ -42,8 +43,8 @@ func writeDevices(text *strings.Builder, devices []probes.Device) {
 		} else if !d.Usable {
 			status = probes.StatusWarn
 		}
-		fmt.Fprintf(table, "%d\t%d\t%d\t%s\t%s\t%d / %d\t%d C\t%d%%\t%s\n", d.ID, d.Card, d.Chip, printable(d.Name), printable(d.Health),
-			d.MemoryUsedMB, d.MemoryTotalMB, d.TemperatureC, d.Utilisation, paintStatus(status, printable(cmp.Or(d.Why, "usable"))))
+		fmt.Fprintf(table, "%d\t%d\t%d\t%s\t%s\t%d / %d\t%d C\t%d%%\t%s\n", d.ID, d.Card, d.Chip, reports.Printable(d.Name), reports.Printable(d.Health),
+			d.MemoryUsedMB, d.MemoryTotalMB, d.TemperatureC, d.Utilisation, paintStatus(status, reports.Printable(cmp.Or(d.Why, "usable"))))
 	}
 	_ = table.Flush() // a strings.Builder never fails
 }
@@ -57,11 +58,11 @@ func writeChecks(text *strings.Builder, checks []probes.Check, subject string) {
 	}
 	text.WriteString("\n")
 	for i, check := range checks {
-		status := paintStatus(check.Status, fmt.Sprintf("%-*s", statusWidth, printable(check.Status)))
-		fmt.Fprintf(text, "%s  %-*s  %s\n", status, nameWidth, printable(check.Name), printable(check.Detail))
+		status := paintStatus(check.Status, fmt.Sprintf("%-*s", statusWidth, reports.Printable(check.Status)))
+		fmt.Fprintf(text, "%s  %-*s  %s\n", status, nameWidth, reports.Printable(check.Name), reports.Printable(check.Detail))
 		// Neighbours with one remedy, such as sixteen busy chips, state it once.
 		if check.Remedy != "" && (i+1 == len(checks) || checks[i+1].Remedy != check.Remedy || checks[i+1].Name != check.Name) {
-			fmt.Fprintf(text, "%*s  -> %s\n", statusWidth+2+nameWidth, "", printable(check.Remedy))
+			fmt.Fprintf(text, "%*s  -> %s\n", statusWidth+2+nameWidth, "", reports.Printable(check.Remedy))
 		}
 	}
 	verdict := paintStatus(probes.StatusOK, "No check failed")

@@ -83,7 +83,7 @@ func triageRun(out io.Writer, dir string, rules []suites.Rule, asJSON bool) erro
 	case asJSON:
 		return printJSON(out, failures)
 	case len(failures) == 0:
-		_, err = fmt.Fprintf(out, "No suite failed in %s.\n", printable(dir))
+		_, err = fmt.Fprintf(out, "No suite failed in %s.\n", reports.Printable(dir))
 		return err
 	}
 	parts := make([]string, len(failures))
@@ -99,7 +99,7 @@ func describeFailure(failure runner.Failure, dir string) string {
 	if failure.Reason != "" {
 		title += " (" + failure.Reason + ")"
 	}
-	text := color.New(color.Bold).Sprint(printable(title)) + "\n"
+	text := color.New(color.Bold).Sprint(reports.Printable(title)) + "\n"
 	if failure.Blame != nil {
 		text += labelled("Blame", failure.Blame.On+": "+failure.Blame.Why)
 	}
@@ -139,7 +139,7 @@ func describeExcerpt(cause *reports.Cause) string {
 	var text strings.Builder
 	for _, line := range excerpt {
 		// The frame keeps a log's "::" from starting a line, where GitHub Actions would obey it.
-		shown := fmt.Sprintf("%*d | %s", width, line.Number, strings.ReplaceAll(printable(line.Text), "##[", "## ["))
+		shown := fmt.Sprintf("%*d | %s", width, line.Number, strings.ReplaceAll(reports.Printable(line.Text), "##[", "## ["))
 		if line.Number == cause.Line && line.Text == cause.Text {
 			text.WriteString(color.RedString("%s", "> "+shown) + "\n")
 		} else {
@@ -150,5 +150,5 @@ func describeExcerpt(cause *reports.Cause) string {
 }
 
 func labelled(label, text string) string {
-	return fmt.Sprintf("%-7s%s\n", label, printable(text))
+	return fmt.Sprintf("%-7s%s\n", label, reports.Printable(text))
 }

@@ -17,9 +17,9 @@ import (
 // longestEvent bounds a line of the journal. A catalog of 20,000 suites makes one of 2 MiB.
 const longestEvent = 64 << 20
 
-// Open folds the journal of a run folder. Damaged lines are left out, with a
+// ReadJournal folds the journal of a run folder. Damaged lines are left out, with a
 // note, and a journal without its end opens as an incomplete run.
-func Open(dir string) (*Result, error) {
+func ReadJournal(dir string) (*Result, error) {
 	file, err := openRegular(filepath.Join(dir, journalName))
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return nil, fmt.Errorf("%s is not a run folder: it has no %s (name one such as logs/npu_smoke/latest)", dir, journalName)
@@ -63,15 +63,15 @@ func foldJournal(journal io.Reader) (*Result, error) {
 		}
 		var event Event
 		err := json.Unmarshal(line, &event)
-		if run := event.RunStarted; run != nil && run.Schema > Schema {
-			return nil, fmt.Errorf("it is in format %d, and this npusmoke reads up to format %d: use a newer npusmoke", run.Schema, Schema)
+		if run := event.RunStarted; run != nil && run.Schema > formatVersion {
+			return nil, fmt.Errorf("it is in format %d, and this npusmoke reads up to format %d: use a newer npusmoke", run.Schema, formatVersion)
 		}
 		if err != nil || !event.plausible(begun) {
 			damaged++
 			continue
 		}
 		begun = true
-		result.Apply(event)
+		result.apply(event)
 	}
 	if errors.Is(lines.Err(), bufio.ErrTooLong) {
 		damaged++
@@ -79,7 +79,7 @@ func foldJournal(journal io.Reader) (*Result, error) {
 		return nil, lines.Err()
 	}
 	if !begun {
-		result.begin(Run{Schema: Schema}, result.Started)
+		result.begin(Run{Schema: formatVersion}, result.Started)
 		result.Reason = "the journal has no beginning: the run was killed as it started, or the file is damaged"
 	}
 	result.admitDamage(damaged)

@@ -1,0 +1,111 @@
+package reports
+
+import (
+	"fmt"
+	"os"
+	"sync"
+	"time"
+)
+
+// RecorderOptions says where a run is recorded and shown.
+type RecorderOptions struct {
+	// Dir is the run folder. It must exist, and hold no journal yet.
+	Dir string
+	// Env has every NAME=value that a suite may see. The values that look
+	// secret are kept out of the journal, and so of every report.
+	Env []string
+	// Console is where the run is shown, or nil for standard output. A program
+	// whose console is its standard output must catch SIGPIPE with signal.Notify.
+	Console *os.File
+	// Quiet leaves the suites' own output off the console.
+	Quiet bool
+	// OnFailure, if set, is called once when the journal cannot be written. It must not call the recorder.
+	OnFailure func(error)
+}
+
+// Recorder puts a live run's events in order, and gives each to the journal,
+// the result and the console. It is safe for concurrent use.
+type Recorder struct {
+	dir       string
+	onFailure func(error)
+	console   *console
+
+	mutex   sync.Mutex
+	journal *journalWriter
+	result  Result
+	failure error // the first write that failed
+}
+
+// NewRecorder starts the journal and the console. The first event to record is RunStarted.
+func NewRecorder(options RecorderOptions) (*Recorder, error) {
+	journal, err := createJournal(options.Dir, options.Env)
+	if err != nil {
+		return nil, err
+	}
+	if options.Console == nil {
+		options.Console = os.Stdout
+	}
+	return &Recorder{
+		dir: options.Dir, onFailure: options.OnFailure, journal: journal,
+		console: newConsole(options.Console, consoleOptions{Quiet: options.Quiet, Dir: options.Dir}),
+	}, nil
+}
+
+// Record gives the event its time, and a run's start its format. It never waits for the console.
+func (r *Recorder) Record(event Event) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.console.Show(r.keep(event))
+}
+
+func (r *Recorder) keep(event Event) Event {
+	event.Time = time.Now()
+	if event.RunStarted != nil {
+		run := *event.RunStarted
+		run.Schema, event.RunStarted = formatVersion, &run
+	}
+	event, err := r.journal.Append(event)
+	if err != nil && r.failure == nil {
+		r.failure = fmt.Errorf("the run cannot be recorded: %w", err)
+		if r.onFailure != nil {
+			r.onFailure(r.failure)
+		}
+	}
+	r.result.apply(event)
+	return event
+}
+
+// Result is the run so far. Its suites must not be read while one of them is being recorded.
+func (r *Recorder) Result() *Result { return &r.result }
+
+// Finish ends the journal, writes the reports, adds to GITHUB_STEP_SUMMARY and
+// returns the exit code. A run that could not be recorded or reported is not green.
+func (r *Recorder) Finish(end RunEnd) int {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	event := r.keep(Event{RunEnded: &end})
+	if err := r.result.WriteReports(r.dir); err != nil && r.failure == nil {
+		r.failure = fmt.Errorf("the reports cannot be written: %w", err)
+	}
+	if r.failure != nil {
+		end.Reason = r.failure.Error() + "; make room or choose another --log-dir"
+		if end.ExitCode == ExitPassed || end.ExitCode == ExitNothingRan {
+			end.ExitCode = ExitUnfit
+		}
+		event = r.keep(Event{RunEnded: &end})
+		removeReports(r.dir)             // on a full disk they cannot be replaced, and must not be left to read green
+		_ = r.result.WriteReports(r.dir) // the console has the cause
+	}
+	if path := os.Getenv("GITHUB_STEP_SUMMARY"); path != "" {
+		if err := r.result.appendStepSummary(path); err != nil {
+			r.console.Show(r.keep(Event{Noted: &Note{Text: "the step summary was not written: " + err.Error(), Warning: true}}))
+		}
+	}
+	_ = r.journal.Close() // every write has been checked
+	r.console.Show(event)
+	return end.ExitCode
+}
+
+// Close follows Finish, and prints the summary. It waits up to a minute for a
+// reader that keeps reading, and two seconds for one that takes nothing.
+func (r *Recorder) Close() { r.console.Close() }
