@@ -94,6 +94,25 @@ var _ = It("clips a line around the place that matters", func() {
 	Expect(utf8.ValidString(text)).To(BeTrue())
 })
 
+var _ = Describe("raw output", func() {
+	literal := []lines.Literal{{Text: " not finite", Folded: true}}
+	noise := strings.Repeat("\x1b[36m(W pid=1)\x1b[0m INFO one note\n", 200)
+
+	It("is ruled out if it lacks the literal", func() {
+		Expect(lines.MayHold([]byte(noise), literal)).To(BeFalse())
+		Expect(lines.MayHold([]byte(noise), nil)).To(BeTrue())
+	})
+
+	It("is kept wherever colour splits the literal", func() {
+		const phrase = " NOT finite"
+		for at := range len(phrase) {
+			for _, before := range []string{"", noise} {
+				Expect(lines.MayHold([]byte(before+phrase[:at]+"\x1b[1m"+phrase[at:]), literal)).To(BeTrue(), "split at %d", at)
+			}
+		}
+	})
+})
+
 // FuzzPattern holds the literal search against the plain regexp.
 func FuzzPattern(f *testing.F) {
 	f.Add(`(?i)is not finite`, "IS NOT FINITE")
@@ -101,6 +120,7 @@ func FuzzPattern(f *testing.F) {
 	f.Add(`(?i)É推`, "é推")
 	f.Add(`ab(c|de)+|x{2,}`, "z\n(W pid=1) abde")
 	f.Add(`a\x{fffd}`, "a\xff")
+	f.Add(`step:1`, "s\x1b[1mtep\x1b]0;t\a:1")
 	f.Fuzz(func(t *testing.T, expression, output string) {
 		pattern, err := lines.Compile(expression)
 		if err != nil || len(expression) > 100 {
@@ -115,6 +135,9 @@ func FuzzPattern(f *testing.F) {
 		}, output)
 		if got := matches(pattern, output); got != want {
 			t.Fatalf("matched %v, want %v", got, want)
+		}
+		if want && !pattern.MayMatch([]byte(output)) {
+			t.Fatal("a match was ruled out from the raw output")
 		}
 	})
 }

@@ -25,6 +25,9 @@ func Compile(expression string) (*Pattern, error) {
 	return &Pattern{tree: tree, required: Required(tree), byCut: map[[2]bool]*regexp.Regexp{{}: whole}}, nil
 }
 
+// MayMatch reports whether a line of raw output could match.
+func (p *Pattern) MayMatch(raw []byte) bool { return MayHold(raw, p.required) }
+
 // First returns the number of the block's first matching line and its text around the match. The number is 0 if none matches.
 func (p *Pattern) First(block *Block) (int, string) {
 	for line := range block.Containing(p.required) {

@@ -3,6 +3,7 @@ package lines
 import (
 	"bytes"
 	"iter"
+	"slices"
 )
 
 // Containing yields in order the lines that hold any of the literals, or all lines if none is given. Shell traces are left out.
@@ -10,7 +11,7 @@ func (b *Block) Containing(literals []Literal) iter.Seq[Line] {
 	return func(yield func(Line) bool) {
 		searches := make([]search, 0, len(literals))
 		for _, literal := range literals {
-			searches = b.addSearches(searches, literal)
+			searches = search{text: b.Text}.addFor(literal, searches)
 		}
 		for offset := 0; offset < len(b.Text); {
 			if len(searches) > 0 {
@@ -35,30 +36,29 @@ func earliest(searches []search, from int) int {
 	return first
 }
 
+// MayHold reports whether raw output could hold any of the literals once its colour is stripped. It is true if none is given.
+func MayHold(raw []byte, literals []Literal) bool {
+	searches := make([]search, 0, len(literals))
+	for _, literal := range literals {
+		searches = search{text: raw, coloured: true}.addFor(literal, searches)
+	}
+	return len(searches) == 0 || slices.ContainsFunc(searches, func(s search) bool { return s.next(0) < len(raw) })
+}
+
 // search looks for a literal by its rarest byte, which the processor finds fastest.
 type search struct {
 	text, literal []byte
+	coloured      bool // text has its colour codes, so a find is only a candidate
 	folded        bool
 	rare          int  // an index into literal
 	sought        byte // the byte there, in one of its cases
 	found         int  // the last answer
 }
 
-// addSearches adds two where the rarest byte may come in either case, which is quicker than folding the block.
-func (b *Block) addSearches(searches []search, literal Literal) []search {
-	const sampleSize = 1024
-	s := search{text: b.Text, literal: []byte(literal.Text), folded: literal.Folded, found: -1}
-	if least := sampleSize; len(s.text) >= 4*sampleSize {
-		for index, char := range s.literal {
-			count := bytes.Count(s.text[:sampleSize], []byte{char})
-			if upper := s.otherCase(char); upper != char {
-				count += 1 + bytes.Count(s.text[:sampleSize], []byte{upper})
-			}
-			if count < least {
-				s.rare, least = index, count
-			}
-		}
-	}
+// addFor adds two searches where the rarest byte may come in either case, which is quicker than folding the text.
+func (s search) addFor(literal Literal, searches []search) []search {
+	s.literal, s.folded, s.found = []byte(literal.Text), literal.Folded, -1
+	s.rare = s.rarest()
 	s.sought = s.literal[s.rare]
 	searches = append(searches, s)
 	if upper := s.otherCase(s.sought); upper != s.sought {
@@ -66,6 +66,27 @@ func (b *Block) addSearches(searches []search, literal Literal) []search {
 		searches = append(searches, s)
 	}
 	return searches
+}
+
+func (s *search) rarest() (rare int) {
+	const sampleSize, bytesToTellBy = 1024, 2
+	if len(s.text) < 4*sampleSize {
+		return 0
+	}
+	choice, least := s.literal, sampleSize
+	if s.coloured { // only what follows the rare byte can rule a candidate out
+		choice = choice[:max(1, len(choice)-bytesToTellBy)]
+	}
+	for index, char := range choice {
+		count := bytes.Count(s.text[:sampleSize], []byte{char})
+		if upper := s.otherCase(char); upper != char {
+			count += 1 + bytes.Count(s.text[:sampleSize], []byte{upper})
+		}
+		if count < least {
+			rare, least = index, count
+		}
+	}
+	return rare
 }
 
 func (s *search) otherCase(char byte) byte {
@@ -86,11 +107,21 @@ func (s *search) next(from int) int {
 			s.found = len(s.text)
 			break
 		}
-		from += skip
-		if here := s.text[from : from+len(s.literal)]; bytes.Equal(here, s.literal) || s.folded && bytes.EqualFold(here, s.literal) {
+		if from += skip; s.startsAt(from) {
 			s.found = from
 			break
 		}
 	}
 	return s.found
+}
+
+// startsAt compares around a rare byte. In coloured text any byte before it may be the end of a code, and a code after it may hide the rest.
+func (s *search) startsAt(start int) bool {
+	here := s.text[start : start+len(s.literal)]
+	for at := s.rare + 1; at < len(here); at++ {
+		if here[at] != s.literal[at] && here[at] != s.otherCase(s.literal[at]) {
+			return s.coloured && here[at] == escape
+		}
+	}
+	return s.coloured || bytes.Equal(here, s.literal) || s.folded && bytes.EqualFold(here, s.literal)
 }

@@ -7,7 +7,10 @@
 // cut into writes.
 package lines
 
-import "bytes"
+import (
+	"bytes"
+	"slices"
+)
 
 const (
 	// WindowSize is the longest line that is seen whole.
@@ -18,6 +21,10 @@ const (
 
 // Writer cuts what is written to it into blocks.
 type Writer struct {
+	// Wanted, if set, is shown whole lines as they were written. Those that it turns down are only counted,
+	// which saves stripping their colour: that costs more than all the searches in them.
+	Wanted func(raw []byte) bool
+
 	emit    func(*Block)
 	colour  colourStripper
 	pending []byte // colour-free text that has not been emitted, or is the next window's overlap
@@ -36,13 +43,24 @@ func NewWriter(emit func(*Block)) *Writer {
 
 // Write never fails.
 func (w *Writer) Write(output []byte) (int, error) {
-	for rest := output; len(rest) > 0; {
-		size := min(len(rest), WindowSize)
-		w.pending = w.colour.strip(w.pending, rest[:size])
-		w.drain()
-		rest = rest[size:]
+	rest := output
+	if first := bytes.IndexByte(output, '\n') + 1; w.Wanted != nil && first > 0 {
+		w.take(output[:first]) // no escape sequence spans a line feed, so nothing is pending now
+		rest = output[first:]
+		if whole := rest[:bytes.LastIndexByte(rest, '\n')+1]; len(whole) > 0 && !w.Wanted(whole) {
+			w.line += bytes.Count(whole, lineFeed)
+			rest = rest[len(whole):]
+		}
 	}
+	w.take(rest)
 	return len(output), nil
+}
+
+func (w *Writer) take(output []byte) {
+	for piece := range slices.Chunk(output, WindowSize) {
+		w.pending = w.colour.strip(w.pending, piece)
+		w.drain()
+	}
 }
 
 // Flush ends the output: a last line without an end counts too.

@@ -17,6 +17,8 @@ const (
 	longestReason = 2000
 )
 
+var builtinLiterals = []lines.Literal{{Text: builtinPrefix}}
+
 // Builtin is what a built-in suite says of itself, in lines that start with "[npusmoke] ".
 // It travels in the log so that it reaches the harness from any node.
 type Builtin struct {
@@ -28,7 +30,7 @@ type Builtin struct {
 }
 
 func (b *Builtin) scan(block *lines.Block) {
-	for line := range block.Containing([]lines.Literal{{Text: builtinPrefix}}) {
+	for line := range block.Containing(builtinLiterals) {
 		statement, own := bytes.CutPrefix(block.Text[line.Start:line.End], []byte(builtinPrefix))
 		if !own || block.CutStart {
 			continue

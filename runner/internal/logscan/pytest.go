@@ -49,6 +49,12 @@ func (p *Pytest) Fault() string {
 	}
 }
 
+// pytestLiterals has a part of every line that read acts on.
+var pytestLiterals = []lines.Literal{
+	{Text: pytestHeader}, {Text: " in "}, {Text: "! "}, {Text: "%]"}, {Text: "collected "},
+	{Text: "INTERNALERROR>"}, {Text: "Fatal Python error"}, {Text: "while loading conftest"},
+}
+
 type pytestPatterns struct{ summary, good, bad, collected, cutShort, progress, stack *regexp.Regexp }
 
 var pytestLines = sync.OnceValue(func() pytestPatterns {
@@ -72,10 +78,7 @@ func (p *Pytest) scan(block *lines.Block) {
 	if block.CutEnd {
 		return // pytest ends each of its lines, so they lie in a long line's last window
 	}
-	for line := range block.Containing([]lines.Literal{
-		{Text: pytestHeader}, {Text: " in "}, {Text: "! "}, {Text: "%]"}, {Text: "collected "},
-		{Text: "INTERNALERROR>"}, {Text: "Fatal Python error"}, {Text: "while loading conftest"},
-	}) {
+	for line := range block.Containing(pytestLiterals) {
 		p.read(bytes.TrimRight(line.Text[max(0, len(line.Text)-lines.Overlap):], " "), block.Number(line.Start))
 	}
 }

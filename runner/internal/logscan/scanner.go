@@ -4,6 +4,7 @@ package logscan
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/npusmoke/npusmoke/reports"
 	"github.com/npusmoke/npusmoke/runner/internal/lines"
@@ -32,6 +33,7 @@ func New(rules Rules) (*Scanner, error) {
 		return nil, err
 	}
 	s.writer = lines.NewWriter(s.scan)
+	s.writer.Wanted = s.mayBeEvidence
 	return s, nil
 }
 
@@ -73,6 +75,23 @@ func (s *Scanner) Complete() bool {
 func (s *Scanner) Finish() Evidence {
 	s.writer.Flush()
 	return s.found
+}
+
+func (s *Scanner) mayBeEvidence(raw []byte) bool {
+	return slices.ContainsFunc(s.rules.Metrics, func(name string) bool { return lines.MayHold(raw, []lines.Literal{{Text: name}}) }) ||
+		s.rules.Pytest && lines.MayHold(raw, pytestLiterals) ||
+		s.rules.Builtin && lines.MayHold(raw, builtinLiterals) ||
+		mayHaveFirst(raw, s.markers, s.found.Markers) ||
+		mayHaveFirst(raw, s.forbid, s.found.Forbidden)
+}
+
+func mayHaveFirst(raw []byte, patterns []*lines.Pattern, firsts []reports.Line) bool {
+	for index, pattern := range patterns {
+		if firsts[index].Number == 0 && pattern.MayMatch(raw) {
+			return true
+		}
+	}
+	return false
 }
 
 func (s *Scanner) scan(block *lines.Block) {
