@@ -26,7 +26,7 @@ const (
 	writeSize = 32 << 10
 )
 
-// capture copies a job's output from a pipe to its log, and scans it on a second goroutine.
+// capture reads and scans a job's output, and writes it to the log on a second goroutine, as that is the slowest step.
 // The job never gets the log itself, since `echo >/dev/stderr` would truncate it.
 type capture struct {
 	pipe     *os.File
@@ -38,7 +38,7 @@ type capture struct {
 
 	complete chan bool        // whether the evidence is complete, whenever that changes
 	trouble  chan verdict.End // why the log takes no more
-	scanned  chan struct{}
+	kept     chan struct{}
 
 	mutex                      sync.Mutex // makes read and the pipe's content one consistent count
 	read, scanUntil, readUntil int64
@@ -46,11 +46,6 @@ type capture struct {
 
 // chunks outlives an attempt, so that a short suite pays for no buffer.
 var chunks = sync.Pool{New: func() any { return new([chunkSize]byte) }}
-
-type chunk struct {
-	buffer *[chunkSize]byte
-	size   int
-}
 
 // newCapture also returns the pipe's other end, for the job.
 func newCapture(job *Job, scanner *logscan.Scanner) (*capture, int, error) {
@@ -66,32 +61,49 @@ func newCapture(job *Job, scanner *logscan.Scanner) (*capture, int, error) {
 	_ = unix.SetNonblock(ends[0], true) // cannot fail on a new pipe
 	return &capture{
 		pipe: os.NewFile(uintptr(ends[0]), "output"), log: log, limit: job.LogLimit, scanner: scanner, began: time.Now(),
-		complete: make(chan bool, 1), trouble: make(chan verdict.End, 1), scanned: make(chan struct{}),
+		complete: make(chan bool, 1), trouble: make(chan verdict.End, 1), kept: make(chan struct{}),
 		scanUntil: math.MaxInt64, readUntil: math.MaxInt64,
 	}, ends[1], nil
 }
 
 func (c *capture) start(watchEvidence bool) {
-	queue := make(chan chunk, chunksInFlight)
-	go c.copy(queue)
-	go c.scan(queue, watchEvidence)
+	queue := make(chan []byte, chunksInFlight)
+	go c.drain(queue, watchEvidence)
+	go c.keep(queue)
 }
 
-func (c *capture) copy(queue chan<- chunk) {
+// drain scans each chunk while it is still in the processor's cache.
+func (c *capture) drain(queue chan<- []byte, watchEvidence bool) {
 	defer close(queue)
-	writable := true
-	for written := int64(0); ; {
+	for complete := false; ; {
 		buffer := chunks.Get().(*[chunkSize]byte)
 		size, counts := c.readSome(buffer[:])
 		if size == 0 {
 			chunks.Put(buffer)
-			break
+			return
 		}
 		c.lastRead.Store(int64(time.Since(c.began)))
-		written += int64(size)
+		_, _ = c.scanner.Write(buffer[:counts])
+		queue <- buffer[:size]
+		if watchEvidence && c.scanner.Complete() != complete {
+			complete = !complete
+			select {
+			case <-c.complete: // only the latest state matters
+			default:
+			}
+			c.complete <- complete
+		}
+	}
+}
+
+func (c *capture) keep(queue <-chan []byte) {
+	defer close(c.kept)
+	writable, written := true, int64(0)
+	for chunk := range queue {
+		written += int64(len(chunk))
 		// Reading goes on after a fault, or the job would block in a write and not act on TERM.
-		writable = writable && c.write(buffer[:size], written)
-		queue <- chunk{buffer, counts}
+		writable = writable && c.write(chunk, written)
+		chunks.Put((*[chunkSize]byte)(chunk[:chunkSize]))
 	}
 	if err := c.log.Close(); err != nil && writable { // NFS tells of a full disk only now
 		c.trouble <- unwritable(err)
@@ -127,7 +139,7 @@ func (c *capture) readSome(buffer []byte) (size, counts int) {
 		}
 		got, err := unix.Read(int(fd), buffer)
 		size = max(got, 0)
-		if size == 64<<10 { // the usual pipe was full, so this job is worth a wider one, and a thread for the scan
+		if size == 64<<10 { // the usual pipe was full, so this job is worth a wider one, and a thread for the log
 			runtime.GOMAXPROCS(min(3, runtime.NumCPU()))
 			_, _ = unix.FcntlInt(fd, unix.F_SETPIPE_SZ, widePipe)
 		}
@@ -138,23 +150,6 @@ func (c *capture) readSome(buffer []byte) (size, counts int) {
 		_ = c.pipe.SetReadDeadline(time.Time{}) // finish woke us
 	}
 	return size, counts
-}
-
-func (c *capture) scan(queue <-chan chunk, watchEvidence bool) {
-	defer close(c.scanned)
-	complete := false
-	for next := range queue {
-		_, _ = c.scanner.Write(next.buffer[:next.size])
-		chunks.Put(next.buffer)
-		if watchEvidence && c.scanner.Complete() != complete {
-			complete = !complete
-			select {
-			case <-c.complete: // only the latest state matters
-			default:
-			}
-			c.complete <- complete
-		}
-	}
 }
 
 func (c *capture) silentFor() time.Duration {
@@ -168,7 +163,7 @@ func (c *capture) closeEvidence() { c.cutOff(&c.scanUntil) }
 func (c *capture) finish() logscan.Evidence {
 	c.cutOff(&c.readUntil)
 	_ = c.pipe.SetReadDeadline(c.began)
-	<-c.scanned
+	<-c.kept
 	_ = c.pipe.Close()
 	return c.scanner.Finish()
 }
