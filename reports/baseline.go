@@ -18,8 +18,8 @@ type suiteOnHardware struct {
 	hardware
 }
 
-func keyFor(suite string, like Host) suiteOnHardware {
-	return suiteOnHardware{suite, hardware{like.Backend, deviceModel(like.Devices, like.Chosen)}}
+func (h *History) keyFor(suite string, like Host) suiteOnHardware {
+	return suiteOnHardware{h.secrets.mask(suite), hardware{like.Backend, h.secrets.mask(deviceModel(like.Devices, like.Chosen))}}
 }
 
 // Duration returns the median time of one attempt of the suite over its recent
@@ -35,7 +35,7 @@ func (h *History) Duration(suiteName string, like Host) time.Duration {
 		}
 	}
 	const year = 365 * 24 * 3600 // so that nonsense in a file cannot overflow
-	return time.Duration(min(max(h.durations[keyFor(suiteName, like)], 0), year) * float64(time.Second))
+	return time.Duration(min(max(h.durations[h.keyFor(suiteName, like)], 0), year) * float64(time.Second))
 }
 
 // Baseline returns the median of a metric over the recent green runs of the
@@ -44,7 +44,7 @@ func (h *History) Duration(suiteName string, like Host) time.Duration {
 func (h *History) Baseline(suiteName, metric string, like Host, devices int) (median, spread float64, runs int) {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
-	key := keyFor(suiteName, like)
+	key, metric := h.keyFor(suiteName, like), h.secrets.mask(metric)
 	values := h.greenValues(key, metric, devices)
 	// Without the deeper look, a regression would pass once it had filled the recent runs.
 	if len(values) < baselineRuns/2 && h.deepen() {

@@ -31,7 +31,7 @@ var _ = Describe("What a run learns from history", func() {
 	It("is nothing where there are no runs, or no folder", func() {
 		history := HistoryAround(filepath.Join(dir, "missing", "run"))
 		Expect(history.Duration("infer", like)).To(BeZero())
-		Expect(history.Compare(nightOf(1, rate(Failed, 1)).result(), true)).To(BeNil())
+		Expect(history.compare(nightOf(1, rate(Failed, 1)).result(), true)).To(BeNil())
 		Expect(baseline()).To(Equal([]float64{0, 0, 0}))
 	})
 
@@ -69,7 +69,7 @@ var _ = Describe("What a run learns from history", func() {
 			}
 		}
 		Expect(baseline()).To(Equal([]float64{100, 0, 5}))
-		Expect(HistoryAround(tonight).Compare(nightOf(99, rate(Failed, 50)).result(), true).Diff.Old).To(HaveSuffix("night-4"))
+		Expect(HistoryAround(tonight).compare(nightOf(99, rate(Failed, 50)).result(), true).Diff.Old).To(HaveSuffix("night-4"))
 	})
 
 	It("counts its own earlier runs and never itself", func() {
@@ -93,7 +93,7 @@ var _ = Describe("What a run learns from history", func() {
 		save(nightOf(1, rate(Passed, 10)))
 		save(nightOf(2, rate(Failed, 20)))
 		save(nightOf(9, rate(Passed, 90))) // it started later
-		past := HistoryAround(tonight).Compare(nightOf(3, rate(Passed, 30), suiteThat("new", Passed).measuring("loss", 1)).result(), false)
+		past := HistoryAround(tonight).compare(nightOf(3, rate(Passed, 30), suiteThat("new", Passed).measuring("loss", 1)).result(), false)
 		Expect(past.Diff).To(BeNil())
 		Expect(past.Trends).To(ConsistOf(HaveField("Points", HaveExactElements(
 			HaveField("Value", Number(10)), HaveField("Value", Number(20)), HaveField("Value", Number(30))))))
@@ -107,7 +107,7 @@ var _ = Describe("What a run learns from history", func() {
 		}
 		now.suites[299].outcome = Failed
 		save(before)
-		past := HistoryAround(tonight).Compare(now.result(), true)
+		past := HistoryAround(tonight).compare(now.result(), true)
 		Expect(past.Trends).To(HaveLen(maxTrends))
 		Expect([]string{past.Trends[0].Suite, past.Diff.Changes[0].Suite}).To(HaveEach("299"))
 		Expect(past.Diff.Changes).To(HaveLen(5), "the red suite's outcome and metric, and three of the others")
@@ -116,7 +116,7 @@ var _ = Describe("What a run learns from history", func() {
 		for id := range now.suites {
 			now.suites[id].outcome = Failed
 		}
-		past = HistoryAround(tonight).Compare(now.result(), true)
+		past = HistoryAround(tonight).compare(now.result(), true)
 		Expect(past.Diff.Changes).To(HaveLen(maxPastChanges))
 		Expect(past.Diff.String()).To(ContainSubstring("and 500 more"))
 	})

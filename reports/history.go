@@ -27,6 +27,7 @@ type History struct {
 	// lookBacks are the steps, in runs, by which the history has yet to be read from around runDir.
 	lookBacks []int
 	runDir    string
+	secrets   secrets         // past runs recorded their names masked, so a name is masked to be found
 	tried     map[string]bool // the folders that were read
 
 	greens    map[suiteOnHardware][]*suiteRecord // oldest first; built on demand, as is durations

@@ -54,7 +54,7 @@ func BenchmarkHistoryOf(b *testing.B) {
 	current := typicalNight(20000)
 	compare := func(b *testing.B, dir string) {
 		for b.Loop() {
-			HistoryAround(filepath.Join(dir, "tonight")).Compare(current, false)
+			HistoryAround(filepath.Join(dir, "tonight")).compare(current, false)
 		}
 	}
 	b.Run("no_runs", func(b *testing.B) { compare(b, b.TempDir()) })

@@ -13,10 +13,10 @@ const (
 	maxPastChanges = 100
 )
 
-// Compare returns what the earlier runs say about the current one: the trends of
+// compare returns what the earlier runs say about the current one: the trends of
 // its metrics and, if it is red, what changed since the last green run. It
 // returns nil if they say nothing.
-func (h *History) Compare(current *Result, red bool) *Past {
+func (h *History) compare(current *Result, red bool) *Past {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
 	if !red && !slices.ContainsFunc(current.Suites, func(suite Suite) bool { return len(suite.Metrics) > 0 }) {

@@ -3,13 +3,14 @@ package reports
 import (
 	"fmt"
 	"os"
+	"slices"
 	"sync"
 	"time"
 )
 
 // RecorderOptions says where a run is recorded and shown.
 type RecorderOptions struct {
-	// Dir is the run folder. It must exist, and hold no journal yet.
+	// Dir is the run folder, as the user would type it. It must exist, and hold no journal yet.
 	Dir string
 	// Env has every NAME=value that a suite may see. The values that look
 	// secret are kept out of the journal, and so of every report.
@@ -29,6 +30,7 @@ type Recorder struct {
 	dir       string
 	onFailure func(error)
 	console   *console
+	history   *History
 
 	mutex   sync.Mutex
 	journal *journalWriter
@@ -45,8 +47,10 @@ func NewRecorder(options RecorderOptions) (*Recorder, error) {
 	if options.Console == nil {
 		options.Console = os.Stdout
 	}
+	history := HistoryAround(options.Dir)
+	history.secrets = journal.secrets
 	return &Recorder{
-		dir: options.Dir, onFailure: options.OnFailure, journal: journal,
+		dir: options.Dir, onFailure: options.OnFailure, journal: journal, history: history,
 		console: newConsole(options.Console, consoleOptions{Quiet: options.Quiet, Dir: options.Dir}),
 	}, nil
 }
@@ -59,7 +63,7 @@ func (r *Recorder) Record(event Event) {
 }
 
 func (r *Recorder) keep(event Event) Event {
-	event.Time = time.Now()
+	event.Time = time.Now().Round(0) // without the monotonic clock, which reports rebuilt from the journal cannot have
 	if event.RunStarted != nil {
 		run := *event.RunStarted
 		run.Schema, event.RunStarted = formatVersion, &run
@@ -75,14 +79,25 @@ func (r *Recorder) keep(event Event) Event {
 	return event
 }
 
-// Result is the run so far. Its suites must not be read while one of them is being recorded.
-func (r *Recorder) Result() *Result { return &r.result }
+// Suites returns the results so far, with their secrets masked.
+func (r *Recorder) Suites() []Suite {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	return slices.Clone(r.result.Suites)
+}
 
-// Finish ends the journal, writes the reports, adds to GITHUB_STEP_SUMMARY and
-// returns the exit code. A run that could not be recorded or reported is not green.
+// History returns the runs before this one.
+func (r *Recorder) History() *History { return r.history }
+
+// Finish compares the run with its history, ends the journal, writes the reports,
+// adds to GITHUB_STEP_SUMMARY and returns the exit code. A run that could not be
+// recorded or reported is not green.
 func (r *Recorder) Finish(end RunEnd) int {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
+	if past := r.history.compare(&r.result, end.ExitCode != ExitPassed); past != nil {
+		r.console.Show(r.keep(Event{Compared: past}))
+	}
 	event := r.keep(Event{RunEnded: &end})
 	if err := r.result.WriteReports(r.dir); err != nil && r.failure == nil {
 		r.failure = fmt.Errorf("the reports cannot be written: %w", err)

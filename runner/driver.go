@@ -89,7 +89,7 @@ func (d *driver) plan(ctx context.Context) {
 	for index := range d.selection.suites {
 		suite, recorded := &d.selection.suites[index], time.Duration(0)
 		if d.Jobs > 1 {
-			recorded = d.history().Duration(suite.Name, d.site.hardware())
+			recorded = d.events.History().Duration(suite.Name, d.site.hardware())
 		}
 		next := newTask(suite, d.Options, d.room, recorded)
 		next.node = d.node

@@ -10,7 +10,7 @@ import (
 
 // verdict gives the run its exit code.
 func (r *run) verdict() reports.RunEnd {
-	results := r.events.Result().Suites
+	results := r.events.Suites()
 	ended := func(outcomes ...reports.Outcome) bool {
 		return slices.ContainsFunc(results, func(suite reports.Suite) bool { return slices.Contains(outcomes, suite.Outcome) })
 	}

@@ -15,7 +15,7 @@ func (r *run) rulesOf(suite *suites.Suite, hardware func() reports.Host, devices
 		if baseline := &bound.Baseline; metric.History != "" {
 			baseline.NotLower, baseline.NotHigher = metric.History != "not-higher", metric.History != "not-lower"
 			baseline.Tolerance = metric.Tolerance
-			baseline.Median, baseline.Spread, baseline.Runs = r.history().Baseline(suite.Name, metric.Name, hardware(), devices)
+			baseline.Median, baseline.Spread, baseline.Runs = r.events.History().Baseline(suite.Name, metric.Name, hardware(), devices)
 		}
 		rules.Bounds = append(rules.Bounds, bound)
 	}

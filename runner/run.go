@@ -38,7 +38,6 @@ type run struct {
 	enrolledAs string // the run's id, but for a job on a node, which shares that with other jobs
 	lanes      lanes
 	triager    *triage.Triager
-	history    func() *reports.History
 }
 
 // Run runs the selected suites, writes the run folder and returns the exit code.
@@ -141,13 +140,12 @@ func (r *run) begin(ctx context.Context) (err error) {
 		return err
 	}
 	events, err := reports.NewRecorder(reports.RecorderOptions{
-		Dir: r.folder.path, Env: r.everyVariable(os.Environ()), Console: r.Console, Quiet: r.Quiet, OnFailure: r.stop,
+		Dir: r.folder.shown, Env: r.everyVariable(os.Environ()), Console: r.Console, Quiet: r.Quiet, OnFailure: r.stop,
 	})
 	if err != nil {
 		r.folder.release()
 		return fmt.Errorf("%w; make room or choose another --log-dir", err)
 	}
-	r.history = sync.OnceValue(func() *reports.History { return reports.HistoryAround(r.folder.shown) })
 	r.events = &recorder{Recorder: events, emit: events.Record}
 	hostname, _ := os.Hostname()
 	r.events.emit(reports.Event{RunStarted: &reports.Run{
@@ -162,9 +160,6 @@ func (r *run) end() int {
 	end := r.verdict()
 	var withdrawn sync.WaitGroup
 	withdrawn.Go(r.withdraw)
-	if past := r.history().Compare(r.events.Result(), end.ExitCode != reports.ExitPassed); past != nil {
-		r.events.emit(reports.Event{Compared: past})
-	}
 	code := r.events.Finish(end)
 	withdrawn.Wait()
 	r.folder.release() // before the console, which may be slow to drain
