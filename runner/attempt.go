@@ -2,7 +2,6 @@ package runner
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,14 +12,12 @@ import (
 
 	"github.com/npusmoke/npusmoke/reports"
 	"github.com/npusmoke/npusmoke/runner/internal/logscan"
+	"github.com/npusmoke/npusmoke/runner/internal/site"
 	"github.com/npusmoke/npusmoke/runner/internal/supervise"
 	"github.com/npusmoke/npusmoke/runner/internal/triage"
 	"github.com/npusmoke/npusmoke/runner/internal/verdict"
 	"github.com/npusmoke/npusmoke/suites"
 )
-
-// largestLog stops a suite that prints in a loop before it fills the host's disk.
-const largestLog = 64 << 30
 
 // fileStem names the task's artifacts folder and, with ".log", its log.
 func (t *task) fileStem() string {
@@ -31,19 +28,19 @@ func (t *task) fileStem() string {
 }
 
 // attempt runs the task once in its seat, and records how it went.
-func (r *run) attempt(ctx context.Context, next *task, place seat, hardware func() reports.Host) finishedAttempt {
+func (r *run) attempt(ctx context.Context, next *task, place site.Seat, hardware func() reports.Host) finishedAttempt {
 	suite, artifacts := next.suite, next.fileStem()
 	record := reports.Attempt{
 		Suite: suite.ID, Number: next.number, Node: next.node, Devices: []int{}, Command: commandLine(suite), Started: next.started,
 	}
-	result := place.execute(ctx, work{
-		log: r.folder.join(artifacts + ".log"), artifacts: r.folder.join(artifacts), logLimit: largestLog,
-		began: func(given placement) {
+	result := place.Execute(ctx, site.Work{
+		Log: r.folder.join(artifacts + ".log"), Artifacts: r.folder.join(artifacts), LogLimit: site.LargestLog,
+		Began: func(given site.Placement) {
 			record.Node, record.Devices, record.Env = given.Node, append(record.Devices, given.Devices...), given.Env
 			record.Log, record.Started = artifacts+".log", time.Now()
 			started := record
 			started.Env = nil // its end carries them
-			r.events.emit(reports.Event{AttemptStarted: &started})
+			r.events(reports.Event{AttemptStarted: &started})
 		},
 	})
 	rules := r.rulesOf(suite, hardware, len(record.Devices))
@@ -66,7 +63,7 @@ func (r *run) attempt(ctx context.Context, next *task, place seat, hardware func
 		}
 	}
 
-	after := place.vacate(ctx)
+	after := place.Vacate(ctx)
 	record.Notes = append(record.Notes, after.Notes...)
 	if failed || judged.Outcome == reports.Blocked {
 		blame := triage.Blame(triage.Facts{
@@ -78,36 +75,8 @@ func (r *run) attempt(ctx context.Context, next *task, place seat, hardware func
 		}
 		record.Blame = &blame
 	}
-	r.events.emit(reports.Event{AttemptEnded: &record})
+	r.events(reports.Event{AttemptEnded: &record})
 	return finishedAttempt{task: next, attempt: &record, retry: retry}
-}
-
-// jobOf makes the artifacts folder, and returns the suite as a job without the variables that it inherits.
-func jobOf(suite *suites.Suite, given work, variables map[string]string) (supervise.Job, error) {
-	argv, err := argvOf(suite)
-	if err != nil {
-		return supervise.Job{}, err
-	}
-	if err := os.Mkdir(given.artifacts, 0o777); err != nil && !errors.Is(err, fs.ErrExist) {
-		return supervise.Job{}, err
-	}
-	return supervise.Job{
-		Argv: argv, Dir: suite.Dir, Env: overlay(nil, variables), Mark: artifactsVariable + "=" + given.artifacts,
-		Log: given.log, LogLimit: given.logLimit, Scan: scanRulesOf(suite),
-		Timeout: suite.Timeout, Silence: suite.Silence, Linger: suite.Linger, Grace: suite.Grace,
-	}, nil
-}
-
-func argvOf(suite *suites.Suite) ([]string, error) {
-	switch {
-	case suite.Builtin != "":
-		with, err := json.Marshal(suite.With)
-		return []string{supervise.Self, builtinCommand, suite.Builtin, string(with)}, err
-	case suite.Script != "":
-		return bash(suite.Script), nil
-	default:
-		return suite.Command, nil
-	}
 }
 
 func commandLine(suite *suites.Suite) string {

@@ -3,12 +3,12 @@ package runner
 import (
 	"os"
 
+	"github.com/npusmoke/npusmoke/runner/internal/local"
 	"github.com/npusmoke/npusmoke/runner/internal/ray"
+	"github.com/npusmoke/npusmoke/runner/internal/remote"
 	"github.com/npusmoke/npusmoke/runner/internal/supervise"
 	"github.com/npusmoke/npusmoke/suites/builtin"
 )
-
-const builtinCommand = "__builtin"
 
 // ServeChild does the work of a process that a run started from its own binary,
 // such as a supervisor, a built-in suite or a Ray job, and exits.
@@ -17,11 +17,11 @@ func ServeChild() {
 	switch args := os.Args[1:]; {
 	case len(args) == 1 && args[0] == supervise.Command:
 		os.Exit(supervise.Main())
-	case len(args) == 1 && args[0] == agentCommand:
-		os.Exit(agentMain())
+	case len(args) == 1 && args[0] == remote.AgentCommand:
+		os.Exit(remote.AgentMain())
 	case len(args) == 1 && args[0] == ray.GuardCommand:
 		os.Exit(ray.GuardMain())
-	case len(args) == 3 && args[0] == builtinCommand:
+	case len(args) == 3 && args[0] == local.BuiltinCommand:
 		os.Exit(builtin.Main(args[1], args[2]))
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/npusmoke/npusmoke/runner/internal/forming"
 	"github.com/npusmoke/npusmoke/runner/internal/ray"
 )
 
@@ -81,19 +82,10 @@ func (c *Cluster) settleForming() error {
 	case c.JoinTimeout < 0:
 		return fmt.Errorf("--join-timeout %s: give a positive duration", c.JoinTimeout)
 	}
-	_, err := addressesOf(c.Interface)
-	return err
+	return forming.CheckInterface(c.Interface)
 }
 
 // isHostName is false of a mistyped address, which would be looked up until the join timeout.
 func isHostName(text string) bool {
 	return strings.Trim(text, "0123456789.") != "" && !strings.ContainsAny(text, ":/@ \t\r\n")
-}
-
-// resourceOf is the name under which Ray counts a backend's devices.
-func resourceOf(backend string) string {
-	if backend == "nvidia" {
-		return "GPU"
-	}
-	return "NPU"
 }

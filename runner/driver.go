@@ -10,6 +10,7 @@ import (
 
 	"github.com/npusmoke/npusmoke/reports"
 	"github.com/npusmoke/npusmoke/runner/internal/packing"
+	"github.com/npusmoke/npusmoke/runner/internal/site"
 	"github.com/npusmoke/npusmoke/runner/internal/triage"
 )
 
@@ -23,7 +24,7 @@ const (
 // driver starts attempts as seats come free, and settles each suite. It lives on one goroutine.
 type driver struct {
 	*run
-	site     site
+	site     site.Site
 	ledger   ledger
 	node     string // set if every node has a driver of its own
 	room     packing.Room
@@ -45,23 +46,23 @@ type ledger interface {
 }
 
 // soleLedger serves a run with one driver.
-type soleLedger struct{ events *recorder }
+type soleLedger struct{ events site.Events }
 
 func (soleLedger) number(next *task) int { return next.number + 1 }
 
 func (l soleLedger) settle(_ *task, _ *reports.Attempt, end reports.SuiteEnd) {
-	l.events.emit(reports.Event{SuiteEnded: &end})
+	l.events(reports.Event{SuiteEnded: &end})
 }
 
 // drive settles every selected suite. If the site is already known to be unfit, it starts none.
-func (r *run) drive(ctx context.Context, place site, unfit error) {
+func (r *run) drive(ctx context.Context, place site.Site, unfit error) {
 	(&driver{run: r, site: place, ledger: soleLedger{r.events}}).settleAll(ctx, unfit)
 }
 
 func (d *driver) settleAll(ctx context.Context, unfit error) {
 	if unfit == nil {
-		defer d.site.close()
-		unfit = d.site.open(ctx)
+		defer d.site.Close()
+		unfit = d.site.Open(ctx)
 	}
 	if unfit != nil {
 		for index := range d.selection.suites {
@@ -84,16 +85,16 @@ func (d *driver) settleAll(ctx context.Context, unfit error) {
 }
 
 func (d *driver) plan(ctx context.Context) {
-	d.room = packing.Room{Devices: d.site.capacity(), Jobs: d.Jobs}
+	d.room = packing.Room{Devices: d.site.Capacity(), Jobs: d.Jobs}
 	var admitted []*task
 	for index := range d.selection.suites {
 		suite, recorded := &d.selection.suites[index], time.Duration(0)
 		if d.Jobs > 1 {
-			recorded = d.events.History().Duration(suite.Name, d.site.hardware())
+			recorded = d.recorder.History().Duration(suite.Name, d.site.Hardware())
 		}
 		next := newTask(suite, d.Options, d.room, recorded)
 		next.node = d.node
-		if err := d.site.admit(suite); err != nil {
+		if err := d.site.Admit(suite); err != nil {
 			d.refuse(ctx, next, err)
 		} else {
 			admitted = append(admitted, next)
@@ -138,7 +139,7 @@ func (d *driver) try(ctx context.Context, next *task) bool {
 	if jobs > d.Jobs {
 		return false
 	}
-	place, err := d.site.reserve(ctx, next, len(d.running) == 0)
+	place, err := d.site.Reserve(ctx, next.suite, next.avoid, len(d.running) == 0)
 	if err != nil {
 		d.refuse(ctx, next, err)
 		return true
@@ -148,7 +149,7 @@ func (d *driver) try(ctx context.Context, next *task) bool {
 	}
 	next.number = d.ledger.number(next)
 	next.started, d.running = time.Now(), append(d.running, next)
-	go func() { d.finished <- d.attempt(ctx, next, place, d.site.hardware) }()
+	go func() { d.finished <- d.attempt(ctx, next, place, d.site.Hardware) }()
 	return true
 }
 
@@ -173,7 +174,7 @@ func (d *driver) refuse(ctx context.Context, next *task, cause error) {
 		d.settle(next, &reports.Attempt{Outcome: reports.Canceled, Reason: "not started: " + context.Cause(ctx).Error()})
 		return
 	}
-	var refused refusal
+	var refused site.Refusal
 	errors.As(cause, &refused)
 	blame := triage.Blame(triage.Facts{Outcome: reports.Blocked, Faulted: refused.Faulted, Leftover: refused.Leftover})
 	d.settle(next, &reports.Attempt{Outcome: reports.Blocked, Reason: cause.Error(), Blame: &blame})

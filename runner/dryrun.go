@@ -10,10 +10,12 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/npusmoke/npusmoke/probes"
 	"github.com/npusmoke/npusmoke/reports"
 	"github.com/npusmoke/npusmoke/runner/internal/lease"
+	"github.com/npusmoke/npusmoke/runner/internal/local"
 	"github.com/npusmoke/npusmoke/runner/internal/packing"
+	"github.com/npusmoke/npusmoke/runner/internal/remote"
+	"github.com/npusmoke/npusmoke/suites"
 )
 
 // DryRun shows what Run would do, and returns an exit code. It starts no suite, sources no file, leases no device and writes nothing.
@@ -26,11 +28,7 @@ func DryRun(ctx context.Context, options Options, out io.Writer) (int, error) {
 	if err != nil {
 		return reports.ExitUsage, err
 	}
-	readRequest := newRequest
-	if options.Cluster.URL != "" {
-		readRequest = askedRequest
-	}
-	asked, err := readRequest(&options, os.Environ())
+	asked, err := options.request(os.Environ())
 	if err != nil {
 		return reports.ExitUsage, err
 	}
@@ -40,11 +38,11 @@ func DryRun(ctx context.Context, options Options, out io.Writer) (int, error) {
 	}
 
 	if options.Cluster.URL != "" {
-		(&run{Options: &options, selection: chosen, request: asked}).printJobs(ctx, out)
+		printJobs(ctx, out, &options, asked, chosen.suites)
 		return reports.ExitPassed, nil
 	}
 
-	hardware, count, doubt := lookAtHost(ctx, &options, asked)
+	hardware, count, doubt := local.Preview(ctx, options.Catalog, asked)
 	room := packing.Room{Devices: count, Jobs: options.Jobs}
 	history := reports.HistoryAround(cmp.Or(options.LogDir, os.Getenv("LOG_DIR"), filepath.Join(defaultLogRoot, "next")))
 	var tasks []*task
@@ -54,7 +52,7 @@ func DryRun(ctx context.Context, options Options, out io.Writer) (int, error) {
 	}
 
 	fmt.Fprintf(out, "Plan for %s on %s, with %s and %d at a time. Nothing is started.\n",
-		reports.Printable(options.Catalog.Origin), asked.backend, lease.Count(count), options.Jobs)
+		reports.Printable(options.Catalog.Origin), asked.Backend, lease.Count(count), options.Jobs)
 	if cluster := options.Cluster; cluster.Nodes > 0 {
 		fmt.Fprintf(out, "Each of %d nodes declares that many to Ray. The one at %s is the head: it waits up to %s for the others, and runs the suites.\n",
 			cluster.Nodes, reports.Printable(cluster.MasterAddr), cluster.JoinTimeout)
@@ -69,19 +67,6 @@ func DryRun(ctx context.Context, options Options, out io.Writer) (int, error) {
 		}
 	}
 	return reports.ExitPassed, nil
-}
-
-// lookAtHost returns the hardware, how many devices a run would take, and what would block it.
-func lookAtHost(ctx context.Context, options *Options, asked request) (reports.Host, int, error) {
-	prober, err := probes.New(probes.Options{Backend: asked.backend, IdleMB: options.Catalog.IdleMB})
-	if err != nil {
-		return reports.Host{}, max(1, asked.count), err
-	}
-	snapshot := prober.Quick(ctx)
-	unlocked := lease.NewPool(nil, asked.allowed(snapshot.Devices), asked.count)
-	unlocked.Update(snapshot.Devices)
-	unlocked.Fill(0, nil)
-	return hostOf(snapshot), max(1, unlocked.Size()), cmp.Or(asked.noAccelerator(), unfitness(snapshot))
 }
 
 func printPlan(out io.Writer, tasks []*task, room packing.Room) {
@@ -111,32 +96,31 @@ func printPlan(out io.Writer, tasks []*task, room packing.Room) {
 }
 
 // printJobs asks the cluster for its nodes, and shows what each suite would reserve there.
-func (r *run) printJobs(ctx context.Context, out io.Writer) {
-	c, err := r.connect(ctx)
+func printJobs(ctx context.Context, out io.Writer, options *Options, asked local.Request, chosen []suites.Suite) {
+	c, err := remote.Connect(ctx, options.remoteConfig("", asked))
 	if err == nil {
-		defer c.courier.client.Close()
-		err = c.undeclared()
+		defer c.Close()
+		err = c.Undeclared()
 	}
 	if err != nil {
 		fmt.Fprintln(out, "The run would be blocked:", reports.Printable(err.Error()))
 		return
 	}
-	sites, where := []*jobSite{{remote: c}}, "one node"
-	fmt.Fprintf(out, "Plan for %s on a Ray cluster of %d nodes with %d %s, %d at a time. Nothing is started.\n",
-		reports.Printable(r.Catalog.Origin), len(c.roster.Alive), sites[0].capacity(), c.resource, r.Jobs)
-	if r.Cluster.EachNode {
-		nodes, _ := c.testedNodes()
+	sites, where := []*remote.Site{c.Site(nil)}, "one node"
+	fmt.Fprintf(out, "Plan for %s on %s, %d at a time. Nothing is started.\n", reports.Printable(options.Catalog.Origin), c, options.Jobs)
+	if options.Cluster.EachNode {
+		nodes, _ := c.TestedNodes()
 		sites, where = nil, fmt.Sprintf("each of %d nodes", len(nodes))
 		for _, node := range nodes {
-			sites = append(sites, &jobSite{remote: c, node: &node})
+			sites = append(sites, c.Site(&node))
 		}
 	}
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "\nID\tNAME\tRESERVES\tTIMEOUT\tCOMMAND")
-	for _, suite := range r.selection.suites {
+	for _, suite := range chosen {
 		most, verdict := 0, ""
 		for _, place := range sites {
-			if most = max(most, place.reserves(&suite)); place.admit(&suite) != nil {
+			if most = max(most, place.Reserves(&suite)); place.Admit(&suite) != nil {
 				verdict = " (too many: blocked)"
 			}
 		}

@@ -2,15 +2,15 @@ package runner
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/npusmoke/npusmoke/reports"
+	"github.com/npusmoke/npusmoke/runner/internal/local"
 )
 
 // verdict gives the run its exit code.
 func (r *run) verdict() reports.RunEnd {
-	results := r.events.Suites()
+	results := r.recorder.Suites()
 	ended := func(outcomes ...reports.Outcome) bool {
 		return slices.ContainsFunc(results, func(suite reports.Suite) bool { return slices.Contains(outcomes, suite.Outcome) })
 	}
@@ -35,13 +35,9 @@ func undeadOf(results []reports.Suite) string {
 	for _, suite := range results {
 		for _, attempt := range suite.AttemptDetails {
 			if len(attempt.Survivors) > 0 {
-				return "the host is not clean: " + leftUndead(suite.Name, attempt.Survivors)
+				return "the host is not clean: " + local.Undead(suite.Name, attempt.Survivors)
 			}
 		}
 	}
 	return ""
-}
-
-func leftUndead(suite string, survivors []reports.Process) string {
-	return fmt.Sprintf("suite %s left %s that KILL did not end", suite, listProcesses(survivors))
 }

@@ -4,6 +4,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/npusmoke/npusmoke/runner/internal/local"
 	"github.com/npusmoke/npusmoke/suites"
 )
 
@@ -35,4 +36,15 @@ type Options struct {
 
 	// Signals stop the run: the first with each suite's grace, the second at once.
 	Signals <-chan os.Signal
+}
+
+// ParseDeviceCount reads a count of devices. It is decimal, also with leading zeros.
+func ParseDeviceCount(text string) (int, error) { return local.ParseDeviceCount(text) }
+
+// request reads which devices the run asks for. With --ray, each job does the rest on its node.
+func (o *Options) request(env []string) (local.Request, error) {
+	if o.Cluster.URL != "" {
+		return local.Ask(o.Backend, o.NumNPUs, o.Catalog, env)
+	}
+	return local.AskHere(o.Backend, o.NumNPUs, o.Catalog, env)
 }

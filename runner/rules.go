@@ -2,31 +2,22 @@ package runner
 
 import (
 	"github.com/npusmoke/npusmoke/reports"
-	"github.com/npusmoke/npusmoke/runner/internal/logscan"
+	"github.com/npusmoke/npusmoke/runner/internal/local"
 	"github.com/npusmoke/npusmoke/runner/internal/verdict"
 	"github.com/npusmoke/npusmoke/suites"
 )
 
 // rulesOf turns a suite's keys into the rules of a verdict, with baselines from its runs on like hardware.
 func (r *run) rulesOf(suite *suites.Suite, hardware func() reports.Host, devices int) verdict.Rules {
-	rules := verdict.Rules{Tolerate: suite.Tolerate, Rules: scanRulesOf(suite)}
+	rules := verdict.Rules{Tolerate: suite.Tolerate, Rules: local.ScanRulesOf(suite)}
 	for _, metric := range suite.Metrics {
 		bound := verdict.Bound{Name: metric.Name, Min: metric.Min, Max: metric.Max, Optional: metric.Optional}
 		if baseline := &bound.Baseline; metric.History != "" {
 			baseline.NotLower, baseline.NotHigher = metric.History != "not-higher", metric.History != "not-lower"
 			baseline.Tolerance = metric.Tolerance
-			baseline.Median, baseline.Spread, baseline.Runs = r.events.History().Baseline(suite.Name, metric.Name, hardware(), devices)
+			baseline.Median, baseline.Spread, baseline.Runs = r.recorder.History().Baseline(suite.Name, metric.Name, hardware(), devices)
 		}
 		rules.Bounds = append(rules.Bounds, bound)
-	}
-	return rules
-}
-
-// scanRulesOf says what to look for in a suite's output.
-func scanRulesOf(suite *suites.Suite) logscan.Rules {
-	rules := logscan.Rules{Markers: suite.Markers, Forbid: suite.Forbid, Pytest: suite.Format == "pytest", Builtin: suite.Builtin != ""}
-	for _, metric := range suite.Metrics {
-		rules.Metrics = append(rules.Metrics, metric.Name)
 	}
 	return rules
 }

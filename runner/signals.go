@@ -14,7 +14,7 @@ func (s signalled) Error() string { return "stopped by " + unix.SignalName(sysca
 // relaySignals stops the run at the first signal and cuts the grace short at a second Ctrl-C. It returns its own end.
 func (r *run) relaySignals() func() {
 	hurry, over := make(chan struct{}), make(chan struct{})
-	r.lanes.hurry = hurry
+	r.hurry = hurry
 	go func() {
 		for {
 			select {

@@ -16,7 +16,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/npusmoke/npusmoke/runner/internal/supervise"
+	"github.com/npusmoke/npusmoke/runner/internal/environ"
 )
 
 const (
@@ -68,13 +68,13 @@ func NewClient(dashboard string, env []string) (*Client, error) {
 }
 
 func readToken(env []string) (string, error) {
-	if !strings.EqualFold(supervise.Getenv(env, "RAY_AUTH_MODE"), "token") {
+	if !strings.EqualFold(environ.Get(env, "RAY_AUTH_MODE"), "token") {
 		return "", nil
 	}
-	if token := strings.TrimSpace(supervise.Getenv(env, "RAY_AUTH_TOKEN")); token != "" {
+	if token := strings.TrimSpace(environ.Get(env, "RAY_AUTH_TOKEN")); token != "" {
 		return token, nil
 	}
-	path := cmp.Or(supervise.Getenv(env, "RAY_AUTH_TOKEN_PATH"), filepath.Join(supervise.Getenv(env, "HOME"), ".ray", "auth_token"))
+	path := cmp.Or(environ.Get(env, "RAY_AUTH_TOKEN_PATH"), filepath.Join(environ.Get(env, "HOME"), ".ray", "auth_token"))
 	content, err := os.ReadFile(path)
 	words := strings.Fields(string(content))
 	if err == nil && len(words) != 1 {

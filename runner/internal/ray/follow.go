@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/npusmoke/npusmoke/runner/internal/pause"
 )
 
 const (
@@ -87,7 +89,7 @@ func (f *following) halt(ctx context.Context) error {
 	}
 	watched, cancel := context.WithTimeout(ctx, lateStart)
 	defer cancel()
-	for sleep(watched, firstPoll) {
+	for pause.For(watched, firstPoll) {
 		if state, err := f.jobState(watched, f.job.ID); err != nil || state.over() {
 			break
 		} else if state.started() {
@@ -106,20 +108,20 @@ func outlasting(parent context.Context, by time.Duration, hurry <-chan struct{})
 		case <-late.Done():
 		case <-time.After(by):
 		case <-hurry:
-			sleep(late, time.Second) // for the order to stop
+			pause.For(late, time.Second) // for the order to stop
 		}
 	})
 	return late, end
 }
 
 func (f *following) follow(ctx context.Context) error {
-	for pause := firstPoll; sleep(ctx, pause); pause = min(pause*5/4, slowestPoll) {
+	for interval := firstPoll; pause.For(ctx, interval); interval = min(interval*5/4, slowestPoll) {
 		placed := f.placed
 		if err := f.poll(ctx); err != nil || f.frames.done {
 			return err
 		}
 		if !placed && f.placed {
-			pause = firstPoll
+			interval = firstPoll
 		}
 	}
 	return context.Cause(ctx)

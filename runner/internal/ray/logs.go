@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/npusmoke/npusmoke/runner/internal/pause"
 )
 
 const (
@@ -51,7 +53,7 @@ func (f *following) fetchWhole(ctx context.Context) error {
 func (c *Client) whileAlive(parent context.Context, node Node) (context.Context, func()) {
 	ctx, cancel := context.WithCancelCause(parent)
 	go func() {
-		for node.ID != "" && sleep(ctx, rosterAge) {
+		for node.ID != "" && pause.For(ctx, rosterAge) {
 			roster, err := c.Nodes(ctx, rosterAge)
 			if _, alive := roster.Find(node.ID); err == nil && !alive {
 				cancel(Lost(node))

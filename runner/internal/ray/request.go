@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/npusmoke/npusmoke/runner/internal/lines"
+	"github.com/npusmoke/npusmoke/runner/internal/pause"
 )
 
 // request is one call of the API. It must be safe to repeat.
@@ -87,7 +88,7 @@ func (c *Client) do(ctx context.Context, call request) error {
 // of any request, so that a thousand suites do not each wait in turn.
 func (c *Client) retry(ctx context.Context, try func() error) error {
 	var firstFailure time.Time
-	for pause := 50 * time.Millisecond; c.awaitTurn(ctx); pause = min(2*pause, 2*time.Second) {
+	for interval := 50 * time.Millisecond; c.awaitTurn(ctx); interval = min(2*interval, 2*time.Second) {
 		err := try()
 		if ctx.Err() != nil && err != nil {
 			break
@@ -99,7 +100,7 @@ func (c *Client) retry(ctx context.Context, try func() error) error {
 		if firstFailure = cmp.Or(firstFailure, since); time.Since(firstFailure) >= c.Patience {
 			return fmt.Errorf("cannot reach Ray at %s: %w; check the URL, and that the cluster is up", c.base, err)
 		}
-		sleep(ctx, pause)
+		pause.For(ctx, interval)
 	}
 	return context.Cause(ctx)
 }
@@ -110,7 +111,7 @@ func (c *Client) awaitTurn(ctx context.Context) bool {
 	wait := max(0, time.Until(c.nextTurn))
 	c.nextTurn = time.Now().Add(wait + time.Second/RequestsPerSecond)
 	c.mutex.Unlock()
-	return sleep(ctx, wait)
+	return pause.For(ctx, wait)
 }
 
 // noteFailure returns since when no request has been answered.
@@ -170,13 +171,4 @@ type watchedBody struct {
 func (b watchedBody) Read(into []byte) (int, error) {
 	defer b.heard()
 	return b.Reader.Read(into)
-}
-
-// sleep reports whether the whole time passed.
-func sleep(ctx context.Context, duration time.Duration) bool {
-	select {
-	case <-ctx.Done():
-	case <-time.After(duration):
-	}
-	return ctx.Err() == nil
 }

@@ -12,7 +12,7 @@ import (
 	"strconv"
 	"syscall"
 
-	"github.com/npusmoke/npusmoke/runner/internal/supervise"
+	"github.com/npusmoke/npusmoke/runner/internal/environ"
 )
 
 // Started is what `ray start` prints once its node is up.
@@ -71,12 +71,12 @@ func (d Daemons) agentPorts() (flags []string) {
 // so the name depends only on what they all know.
 func MakeTempDir(head netip.AddrPort, env []string) (string, error) {
 	const longestParent = 18 // Ray's sockets lie some 70 bytes deeper, and may have 107
-	parent := supervise.Getenv(env, "TMPDIR")
+	parent := environ.Get(env, "TMPDIR")
 	if len(parent) > longestParent {
 		parent = ""
 	}
 	digest := sha256.Sum256(fmt.Append(nil, os.Geteuid(), head))
-	path := filepath.Join(cmp.Or(supervise.Getenv(env, "RAY_TMPDIR"), parent, "/tmp"), fmt.Sprintf("nsray%x", digest[:3]))
+	path := filepath.Join(cmp.Or(environ.Get(env, "RAY_TMPDIR"), parent, "/tmp"), fmt.Sprintf("nsray%x", digest[:3]))
 	if err := os.MkdirAll(path, 0o700); err != nil {
 		return "", fmt.Errorf("cannot make Ray's folder: %w; set RAY_TMPDIR to the same short path on every node", err)
 	}

@@ -10,6 +10,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/npusmoke/npusmoke/runner/internal/environ"
 )
 
 // spawn starts the job in a session of its own, so that its `kill 0` reaches nothing of ours.
@@ -62,7 +64,7 @@ func LookPath(program, dir string, env []string) (string, error) {
 		}
 		return inDir(program), nil
 	}
-	search := Getenv(env, "PATH")
+	search := environ.Get(env, "PATH")
 	if search == "" {
 		search = "/usr/local/bin:/usr/bin:/bin"
 	}
@@ -83,14 +85,4 @@ func executable(path string) error {
 		return unix.EISDIR
 	}
 	return unix.Access(path, unix.X_OK)
-}
-
-// Getenv returns a variable's value in an environment, or nothing.
-func Getenv(env []string, name string) string {
-	for _, entry := range slices.Backward(env) {
-		if len(entry) > len(name) && entry[len(name)] == '=' && entry[:len(name)] == name {
-			return entry[len(name)+1:]
-		}
-	}
-	return ""
 }

@@ -1,0 +1,109 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/npusmoke/npusmoke/reports"
+	"github.com/npusmoke/npusmoke/runner/internal/fleet"
+	"github.com/npusmoke/npusmoke/runner/internal/remote"
+)
+
+// driveEachNode gives every node a driver of its own, so that none waits for a slow one.
+func (r *run) driveEachNode(ctx context.Context, cluster *remote.Cluster) {
+	nodes, notes := cluster.TestedNodes()
+	for _, note := range notes {
+		r.events(reports.Event{Noted: &note})
+	}
+	shared := &fleetLedger{run: r, nodes: len(nodes), numbers: map[int]int{}, ends: map[int][]nodeEnd{}}
+	var drivers sync.WaitGroup
+	for _, node := range nodes {
+		d := &driver{run: r, site: cluster.Site(&node), ledger: shared, node: node.Name}
+		drivers.Go(func() { d.settleAll(ctx, nil) })
+	}
+	drivers.Wait()
+	for _, difference := range cluster.Differences(nodes) {
+		r.events.Warn("%s", difference)
+	}
+}
+
+// fleetLedger settles a suite once every node has.
+type fleetLedger struct {
+	*run
+	nodes int
+
+	mutex   sync.Mutex
+	numbers map[int]int       // by suite
+	ends    map[int][]nodeEnd // likewise
+}
+
+type nodeEnd struct {
+	reports.SuiteEnd
+	node    string
+	metrics map[string]reports.Number
+}
+
+func (l *fleetLedger) number(next *task) int {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	l.numbers[next.suite.ID]++
+	return l.numbers[next.suite.ID]
+}
+
+func (l *fleetLedger) settle(ended *task, last *reports.Attempt, end reports.SuiteEnd) {
+	if last.Number == 0 && last.Outcome == reports.Blocked { // the node gets a row in the reports all the same
+		last.Suite, last.Number, last.Node, last.Devices, last.Started = end.ID, l.number(ended), ended.node, []int{}, time.Now()
+		l.events(reports.Event{AttemptEnded: last})
+	}
+	end.Attempt = cmp.Or(end.Attempt, last.Number)
+
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	ends := append(l.ends[end.ID], nodeEnd{end, ended.node, last.Metrics})
+	if l.ends[end.ID] = ends; len(ends) < l.nodes {
+		return
+	}
+	delete(l.ends, end.ID)
+	slices.SortFunc(ends, func(a, b nodeEnd) int { return cmp.Or(len(a.node)-len(b.node), strings.Compare(a.node, b.node)) })
+	l.events(reports.Event{SuiteEnded: worstOf(ends)})
+	metrics := map[string]map[string]reports.Number{}
+	for _, next := range ends {
+		metrics[next.node] = next.metrics
+	}
+	for _, laggard := range fleet.Laggards(metrics, ended.suite.Metrics) {
+		l.events.Warn("in suite %s, %s", ended.suite.Name, laggard)
+	}
+}
+
+// worstOf lets the node that did worst stand for the suite.
+func worstOf(ends []nodeEnd) *reports.SuiteEnd {
+	rising := []reports.Outcome{reports.Passed, reports.Tolerated, reports.Flaky, reports.Canceled, reports.Blocked, reports.TimedOut, reports.Failed}
+	worst := slices.MaxFunc(ends, func(a, b nodeEnd) int { return slices.Index(rising, a.Outcome) - slices.Index(rising, b.Outcome) })
+	var others []string
+	alike := len(ends) > 1
+	for _, next := range ends {
+		if next.node != worst.node && (next.Outcome == worst.Outcome || next.Outcome.Red()) {
+			others = append(others, next.node)
+		}
+		alike = alike && next.Outcome == worst.Outcome && next.Reason == worst.Reason
+	}
+	switch {
+	case worst.Outcome == reports.Passed:
+		return &worst.SuiteEnd
+	case alike:
+		worst.Reason = fmt.Sprintf("on all %d nodes: %s", len(ends), worst.Reason)
+		return &worst.SuiteEnd
+	case !strings.HasPrefix(worst.Reason, "node "+worst.node+" "):
+		worst.Reason = fmt.Sprintf("on node %s: %s", worst.node, worst.Reason)
+	}
+	if len(others) > 0 {
+		worst.Reason += "; also on " + fleet.List(others)
+	}
+	worst.Reason += fmt.Sprintf(" (%d of %d nodes)", len(others)+1, len(ends))
+	return &worst.SuiteEnd
+}

@@ -1,0 +1,55 @@
+package local
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/npusmoke/npusmoke/runner/internal/state"
+	"github.com/npusmoke/npusmoke/runner/internal/supervise"
+	"github.com/npusmoke/npusmoke/suites"
+)
+
+// Enrolment is a run's presence on this host: its record in the state folder, and its supervisors.
+type Enrolment struct {
+	runID  string
+	name   string     // the run's id, but for a job on a node, which shares that with other jobs
+	state  *state.Dir // nil once withdrawn
+	record *state.Record
+	lanes  lanes
+}
+
+// Enrol makes a run known to the others on this host, before it starts any process.
+// Once hurry is closed, its processes get no more grace.
+func Enrol(runID, name string, hurry <-chan struct{}) (*Enrolment, error) {
+	dir, err := state.Open()
+	if err != nil {
+		return nil, err
+	}
+	record, err := dir.Begin(name)
+	if err != nil {
+		dir.Close()
+		return nil, fmt.Errorf("cannot record the run: %w; make room there, or set NPUSMOKE_STATE_DIR to a folder that every run on this host can write to", err)
+	}
+	e := &Enrolment{runID: runID, name: name, state: dir, record: record, lanes: lanes{held: record.File, hurry: hurry}}
+	e.lanes.use(func(lane *supervise.Lane) { _ = lane.Start() }) // it starts up while we do; an error comes back with its first job
+	return e, nil
+}
+
+// Source returns env as the catalog's source files leave it. With an error it is as far as they got, so that their secrets can still be masked.
+func (e *Enrolment) Source(ctx context.Context, catalog *suites.Catalog, env []string) (exported []string, err error) {
+	e.lanes.use(func(lane *supervise.Lane) { exported, err = sourced(ctx, lane, catalog, env) })
+	return exported, err
+}
+
+// Withdraw ends the supervisors and the record. It may be called twice, and on nil.
+func (e *Enrolment) Withdraw() {
+	if e == nil || e.state == nil {
+		return
+	}
+	if e.lanes.close() && e.name == e.runID { // while other suites ran, the run's id could not single out what that supervisor left
+		supervise.EndLeftovers(nil, RunIDVariable+"="+e.runID, ChoreGrace)
+	}
+	e.record.End()
+	e.state.Close()
+	e.state = nil
+}

@@ -1,0 +1,16 @@
+// Package pause waits in a way that a stopped run can cut short.
+package pause
+
+import (
+	"context"
+	"time"
+)
+
+// For reports whether the whole time passed.
+func For(ctx context.Context, duration time.Duration) bool {
+	select {
+	case <-ctx.Done():
+	case <-time.After(duration):
+	}
+	return ctx.Err() == nil
+}

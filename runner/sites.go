@@ -1,0 +1,58 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"net/netip"
+
+	"github.com/npusmoke/npusmoke/runner/internal/forming"
+	"github.com/npusmoke/npusmoke/runner/internal/local"
+	"github.com/npusmoke/npusmoke/runner/internal/remote"
+)
+
+func (r *run) host() *local.Host {
+	return local.New(local.Config{
+		Enrolment: r.enrolment, Catalog: r.Catalog, Suites: r.selection.suites, Request: r.asked, Env: r.env, Dir: r.folder.path, Events: r.events,
+		Jobs: r.Jobs, Wait: r.Wait, Sweep: r.Sweep, Bootstrap: r.Bootstrap,
+	})
+}
+
+// form plays this node's part in a cluster that the run forms.
+func (r *run) form(ctx context.Context, unfit error) {
+	cluster := r.Cluster
+	member, isWorker, err := forming.Locate(ctx, r.host(), forming.Config{
+		Sender: remote.Sender{RunID: r.id, NodeBinary: cluster.NodeBinary, Hurry: r.hurry},
+		Nodes:  cluster.Nodes, MasterAddr: cluster.MasterAddr, MasterPort: cluster.MasterPort, Dashboard: netip.MustParseAddrPort(cluster.Dashboard),
+		Interface: cluster.Interface, JoinTimeout: cluster.JoinTimeout, Triager: r.triager,
+	})
+	if isWorker {
+		served := member.Serve(ctx, unfit)
+		r.served = &served
+	} else {
+		r.drive(ctx, member.Head(), cmp.Or(unfit, err))
+	}
+	r.unclean = member.Unclean()
+}
+
+// submit runs the suites as jobs of an existing cluster.
+func (r *run) submit(ctx context.Context) {
+	config := r.remoteConfig(r.id, r.asked)
+	config.Events, config.Hurry = r.events, r.hurry
+	cluster, err := remote.Connect(ctx, config)
+	if err == nil {
+		defer cluster.Close()
+		err = cmp.Or(cluster.Undeclared(), cluster.StartGuard())
+	}
+	if err == nil && r.Cluster.EachNode {
+		r.driveEachNode(ctx, cluster)
+	} else {
+		r.drive(ctx, cluster.Site(nil), err)
+	}
+}
+
+func (o *Options) remoteConfig(runID string, asked local.Request) remote.Config {
+	return remote.Config{
+		Sender: remote.Sender{RunID: runID, NodeBinary: o.Cluster.NodeBinary}, URL: o.Cluster.URL,
+		Catalog: o.Catalog, Request: asked, Jobs: o.Jobs, Wait: o.Wait, Bootstrap: o.Bootstrap,
+	}
+}
