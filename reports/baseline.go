@@ -19,7 +19,7 @@ type suiteOnHardware struct {
 }
 
 func (h *History) keyFor(suite string, like Host) suiteOnHardware {
-	return suiteOnHardware{h.secrets.mask(suite), hardware{like.Backend, h.secrets.mask(deviceModel(like.Devices, like.Chosen))}}
+	return suiteOnHardware{h.secrets.Mask(suite), hardware{like.Backend, h.secrets.Mask(deviceModel(like.Devices, like.Chosen))}}
 }
 
 // Duration returns the median time of one attempt of the suite over its recent
@@ -44,7 +44,7 @@ func (h *History) Duration(suiteName string, like Host) time.Duration {
 func (h *History) Baseline(suiteName, metric string, like Host, devices int) (median, spread float64, runs int) {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
-	key, metric := h.keyFor(suiteName, like), h.secrets.mask(metric)
+	key, metric := h.keyFor(suiteName, like), h.secrets.Mask(metric)
 	values := h.greenValues(key, metric, devices)
 	// Without the deeper look, a regression would pass once it had filled the recent runs.
 	if len(values) < baselineRuns/2 && h.deepen() {

@@ -9,6 +9,8 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+
+	"github.com/npusmoke/npusmoke/reports/internal/runfolder"
 )
 
 var _ = Describe("What a run learns from history", func() {
@@ -82,7 +84,7 @@ var _ = Describe("What a run learns from history", func() {
 	})
 
 	It("finds its like among more folders than it will look into", func() {
-		for number := range maxProbes + 10 {
+		for number := range runfolder.MaxProbes + 10 {
 			Expect(os.Mkdir(filepath.Join(dir, fmt.Sprint("unrelated-folder-", number)), 0o755)).To(Succeed())
 		}
 		save(nightOf(1, rate(Passed, 7)))

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"sync"
 	"time"
+
+	"github.com/npusmoke/npusmoke/reports/internal/terminal"
 )
 
 // consoleOptions says what a console shows.
@@ -15,27 +17,24 @@ type consoleOptions struct {
 
 // console shows a run to people as it happens. It works on a goroutine of its
 // own and reads the suites' output from their logs, so a slow, stalled or closed
-// reader never holds up the run. A program whose console is its standard output
-// must catch SIGPIPE with signal.Notify.
+// reader never holds up the run.
 type console struct {
 	options  consoleOptions
 	patience consolePatience
-	screen   *screen
+	screen   *terminal.Screen
 	wake     chan struct{}
 	done     chan struct{}
 
 	mutex  sync.Mutex
 	queue  []queuedEvent
-	logs   map[attemptKey]*logPlace // of the attempts that have not ended
+	logs   map[attemptKey]*terminal.Place // of the attempts that have not ended
 	closed time.Time
 }
 
 // consolePatience is how long a console waits for what.
 type consolePatience struct {
+	terminal.Patience
 	poll    time.Duration // between two looks at the logs and the clock
-	partial time.Duration // for the rest of a line, off a terminal
-	frame   time.Duration // between two frames of a progress bar, off a terminal
-	behind  time.Duration // for a slow reader, before output is skipped
 	drain   time.Duration // after Close, before all but the summary is skipped
 	stall   time.Duration // after Close, for a reader that takes nothing
 	longest time.Duration // for all of Close
@@ -43,8 +42,8 @@ type consolePatience struct {
 
 func usualPatience() consolePatience {
 	return consolePatience{
-		poll: 50 * time.Millisecond, partial: time.Second, frame: 10 * time.Second, behind: 5 * time.Second,
-		drain: 2 * time.Second, stall: 2 * time.Second, longest: time.Minute,
+		Patience: terminal.Patience{Partial: time.Second, Frame: 10 * time.Second, Behind: 5 * time.Second},
+		poll:     50 * time.Millisecond, drain: 2 * time.Second, stall: 2 * time.Second, longest: time.Minute,
 	}
 }
 
@@ -55,7 +54,7 @@ func (a *Attempt) key() attemptKey { return attemptKey{a.Suite, a.Number} }
 type queuedEvent struct {
 	Event
 	arrived time.Time
-	log     *logPlace // for an attempt that starts, unless the console is quiet
+	log     *terminal.Place // for an attempt that starts, unless the console is quiet
 }
 
 // newConsole starts a console on out. It draws a status line and colours only on a
@@ -66,9 +65,10 @@ func newConsole(out *os.File, options consoleOptions) *console {
 
 func startConsole(out *os.File, options consoleOptions, patience consolePatience) *console {
 	console := &console{
-		options: options, patience: patience, screen: newScreen(out),
-		wake: make(chan struct{}, 1), done: make(chan struct{}), logs: map[attemptKey]*logPlace{},
+		options: options, patience: patience, screen: terminal.NewScreen(out),
+		wake: make(chan struct{}, 1), done: make(chan struct{}), logs: map[attemptKey]*terminal.Place{},
 	}
+	console.patience.Hurried = console.hurried
 	go console.serve()
 	return console
 }
@@ -78,12 +78,12 @@ func (c *console) Show(event Event) {
 	queued := queuedEvent{Event: event, arrived: time.Now()}
 	c.mutex.Lock()
 	if started := event.AttemptStarted; started != nil && started.Log != "" && !c.options.Quiet {
-		queued.log = &logPlace{}
-		queued.log.moveTo(filepath.Join(c.options.Dir, started.Log))
+		queued.log = &terminal.Place{}
+		queued.log.MoveTo(filepath.Join(c.options.Dir, started.Log))
 		c.logs[started.key()] = queued.log
 	}
 	if ended := event.AttemptEnded; ended != nil && c.logs[ended.key()] != nil {
-		c.logs[ended.key()].moveTo(filepath.Join(c.options.Dir, ended.Log))
+		c.logs[ended.key()].MoveTo(filepath.Join(c.options.Dir, ended.Log))
 		delete(c.logs, ended.key())
 	}
 	c.queue = append(c.queue, queued)
@@ -104,14 +104,14 @@ func (c *console) Close() {
 
 	ticker := time.NewTicker(c.patience.poll)
 	defer ticker.Stop()
-	var seen outputProgress
+	var seen terminal.Progress
 	for moved := began; time.Since(moved) < c.patience.stall && time.Since(began) < c.patience.longest; {
 		select {
 		case <-c.done:
 			return
 		case <-ticker.C:
 		}
-		if now := c.screen.out.progress(); now != seen || !now.writing {
+		if now := c.screen.Progress(); now != seen || !now.Writing {
 			seen, moved = now, time.Now()
 		}
 	}
@@ -141,10 +141,10 @@ func (c *console) take() (events []queuedEvent, last bool) {
 // serve is the console's goroutine, and the only one that writes.
 func (c *console) serve() {
 	defer close(c.done)
-	view := newConsoleView(c.screen, c.options.Quiet, c.patience, c.hurried)
+	view := newConsoleView(c.screen, c.options.Quiet, c.patience.Patience)
 	ticker := time.NewTicker(c.patience.poll)
 	defer ticker.Stop()
-	if c.options.Quiet && !c.screen.terminal {
+	if c.options.Quiet && !c.screen.Interactive() {
 		ticker.Stop() // there is nothing to look at between events
 	}
 	for {
@@ -165,6 +165,6 @@ func (c *console) serve() {
 		if ticked {
 			view.refresh()
 		}
-		c.screen.flush()
+		c.screen.Flush()
 	}
 }

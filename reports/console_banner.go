@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/fatih/color"
+
+	"github.com/npusmoke/npusmoke/reports/internal/words"
 )
 
 func (v *consoleView) showRun(run *Run) {
@@ -14,8 +16,8 @@ func (v *consoleView) showRun(run *Run) {
 			v.selected++
 		}
 	}
-	v.screen.say(v.screen.paint(joinSet(" ", "npusmoke", Printable(run.Version)), color.Bold) + prefixSet(" on ", Printable(run.Hostname)))
-	suites := fmt.Sprintf("%d of %d%s", v.selected, len(run.Planned), prefixSet(" in ", run.Catalog))
+	v.screen.Say(v.screen.Paint(words.Join(" ", "npusmoke", Printable(run.Version)), color.Bold) + words.Prefixed(" on ", Printable(run.Hostname)))
+	suites := fmt.Sprintf("%d of %d%s", v.selected, len(run.Planned), words.Prefixed(" in ", run.Catalog))
 	if run.Jobs > 1 {
 		suites += fmt.Sprintf(", up to %d at once", run.Jobs)
 	}
@@ -32,12 +34,12 @@ func (v *consoleView) showHost(host *Host) {
 	v.devices[host.Node] = now
 	var facts factList
 	if now != before {
-		facts.add("backend", joinSet(": ", prefixSet("node ", host.Node), now))
+		facts.add("backend", words.Join(": ", words.Prefixed("node ", host.Node), now))
 	}
 	if !known {
 		var versions string
 		for _, name := range slices.Sorted(maps.Keys(host.Versions)) {
-			versions = joinSet(", ", versions, prefixSet(name+" ", host.Versions[name]))
+			versions = words.Join(", ", versions, words.Prefixed(name+" ", host.Versions[name]))
 		}
 		facts.add("versions", versions)
 	}
@@ -51,7 +53,7 @@ func (v *consoleView) showHost(host *Host) {
 func (h *Host) devicesText() string {
 	text := h.Backend
 	if len(h.Chosen) > 0 {
-		text += ", " + devicesPhrase(h.Chosen)
+		text += ", " + words.Devices(h.Chosen)
 	}
 	if h.Backend == "cpu" {
 		return text + " (no accelerator is tested)"
@@ -62,7 +64,7 @@ func (h *Host) devicesText() string {
 	}
 	var models string
 	for _, name := range slices.Sorted(maps.Keys(counts)) {
-		models = joinSet(", ", models, fmt.Sprintf("%d%s", counts[name], prefixSet(" x ", name)))
+		models = words.Join(", ", models, fmt.Sprintf("%d%s", counts[name], words.Prefixed(" x ", name)))
 	}
 	if models != "" {
 		text += " (the host has " + models + ")"
@@ -73,7 +75,7 @@ func (h *Host) devicesText() string {
 func (v *consoleView) showNote(note Note) {
 	note.Text = Printable(note.Text)
 	if note.Progress {
-		v.screen.say(v.screen.faint(note.Text))
+		v.screen.Say(v.screen.Faint(note.Text))
 	} else if v.once(note.Text) {
 		v.sayRemark(note)
 	}
@@ -84,5 +86,5 @@ func (v *consoleView) sayRemark(note Note) {
 	if note.Warning {
 		hue = color.FgYellow
 	}
-	v.screen.say(v.screen.paint(note.label()+":", hue, color.Bold) + " " + note.Text)
+	v.screen.Say(v.screen.Paint(note.label()+":", hue, color.Bold) + " " + note.Text)
 }

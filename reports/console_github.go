@@ -1,58 +1,21 @@
 package reports
 
 import (
-	"crypto/rand"
 	"strings"
+
+	"github.com/npusmoke/npusmoke/reports/internal/words"
 )
 
 // githubAnnotations is how many of each level GitHub shows for one step.
 const githubAnnotations = 10
 
-// githubLog keeps GitHub's runner from reading commands in ordinary text. The
-// runner obeys "::name::" at the start of a line and "##[name]" anywhere in one,
-// so commands are switched off for all text, and on again only for the console's
-// own, by a token that no suite can know. A nil githubLog adds nothing.
-type githubLog struct {
-	token    string
-	disarmed bool
-}
-
-func newGitHubLog() *githubLog {
-	return &githubLog{token: rand.Text()}
-}
-
-func (g *githubLog) disarm(out []byte) []byte {
-	if g == nil || g.disarmed {
-		return out
-	}
-	g.disarmed = true
-	return append(out, "::stop-commands::"+g.token+"\n"...)
-}
-
-func (g *githubLog) arm(out []byte) []byte {
-	if g == nil || !g.disarmed {
-		return out
-	}
-	g.disarmed = false
-	return append(out, "::"+g.token+"::\n"...)
-}
-
-// command prints a workflow command under GitHub Actions, and nothing elsewhere.
-func (s *screen) command(name, title, message string) {
-	if s.github == nil {
-		return
-	}
-	data := strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
-	title = strings.NewReplacer(":", "%3A", ",", "%2C").Replace(data.Replace(title))
-	s.pending = append(s.github.arm(s.pending), "::"+name+prefixSet(" title=", title)+"::"+data.Replace(message)+"\n"...)
-}
-
 // annotate puts each failure, and each pass that was not clean, on the workflow run's page.
-func (s *screen) annotate(r *Result, findings []suiteFinding) {
+func (v *consoleView) annotate(findings []suiteFinding) {
+	r := &v.result
 	used := map[string]int{}
 	add := func(level, title, message string) {
 		if used[level]++; used[level] <= githubAnnotations {
-			s.command(level, title, message)
+			v.screen.Command(level, title, message)
 		}
 	}
 	if r.ExitCode != ExitPassed && (r.Reason != "" || r.tally().failed == 0) {
@@ -73,7 +36,7 @@ func (f suiteFinding) annotation() string {
 	var lines []string
 	for _, fact := range f.facts {
 		if len(fact.lines) == 1 {
-			fact.text = joinSet(": ", fact.text, fact.lines[0])
+			fact.text = words.Join(": ", fact.text, fact.lines[0])
 		}
 		if fact.text != "" && fact.label != "last lines" {
 			lines = append(lines, fact.label+": "+fact.text)

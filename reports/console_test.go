@@ -14,6 +14,8 @@ import (
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/gbytes"
 	"golang.org/x/sys/unix"
+
+	"github.com/npusmoke/npusmoke/reports/internal/terminal"
 )
 
 // ampleWait is only ever used up by a spec that fails.
@@ -27,7 +29,10 @@ type liveRun struct {
 
 // endlessPatience never skips, gives up or shows an unfinished line, so that each spec can shorten what it is about.
 func endlessPatience() consolePatience {
-	return consolePatience{poll: time.Millisecond, partial: time.Hour, frame: time.Hour, behind: time.Hour, drain: time.Hour, stall: time.Hour, longest: time.Hour}
+	return consolePatience{
+		Patience: terminal.Patience{Partial: time.Hour, Frame: time.Hour, Behind: time.Hour},
+		poll:     time.Millisecond, drain: time.Hour, stall: time.Hour, longest: time.Hour,
+	}
 }
 
 func startLiveRun(out *os.File, jobs int, patience consolePatience) liveRun {
@@ -76,10 +81,10 @@ func newTestTerminal() (*os.File, *gbytes.Buffer) {
 	Expect(unix.IoctlSetWinsize(fd, unix.TIOCSWINSZ, &unix.Winsize{Row: 24, Col: 60})).To(Succeed())
 	number, err := unix.IoctlGetUint32(fd, unix.TIOCGPTN)
 	Expect(err).NotTo(HaveOccurred())
-	terminal, err := os.OpenFile(fmt.Sprintf("/dev/pts/%d", number), os.O_RDWR|unix.O_NOCTTY, 0)
+	tty, err := os.OpenFile(fmt.Sprintf("/dev/pts/%d", number), os.O_RDWR|unix.O_NOCTTY, 0)
 	Expect(err).NotTo(HaveOccurred())
-	DeferCleanup(terminal.Close)
-	return terminal, gbytes.BufferReader(master)
+	DeferCleanup(tty.Close)
+	return tty, gbytes.BufferReader(master)
 }
 
 func countingLines(count int) string {
@@ -100,7 +105,7 @@ var _ = Describe("the console", func() {
 		printed := func() string { return textOf(out.Name()) }
 
 		It("shows output while the suite runs, and an unfinished line after a while", func() {
-			patience.partial = time.Millisecond
+			patience.Partial = time.Millisecond
 			say := startLiveRun(out, 1, patience).start(Attempt{})
 			say("one\nloading \xe6\x8e")
 			Eventually(printed, ampleWait).Should(HaveSuffix("\none\nloading \n"))
@@ -118,7 +123,7 @@ var _ = Describe("the console", func() {
 			Entry("with CRLF", "a\r\n\r\nb\r\n", "a\n\nb\n"),
 			Entry("without colours", "\x1b[31mred\x1b[0m\n", "red\n"),
 			Entry("a progress bar by its last frame", "\r10%\r50%\r100%\r\x1b[0m\ndone\n", "100%\ndone\n"),
-			Entry("an endless one in parts", strings.Repeat("x", 2*longestShownLine)+"\n", strings.Repeat(strings.Repeat("x", longestShownLine)+"\n", 2)),
+			Entry("an endless one in parts", strings.Repeat("x", 32<<10)+"\n", strings.Repeat(strings.Repeat("x", 16<<10)+"\n", 2)),
 		)
 
 		It("shows no output when it is quiet", func() {
@@ -163,10 +168,10 @@ var _ = Describe("the console", func() {
 
 		It("skips most of a huge log, and says where it is", func() {
 			dir := GinkgoT().TempDir()
-			putText(dir, "test_0.log", strings.Repeat("a line of the log\n", followBacklog/8)+"the end\n")
+			putText(dir, "test_0.log", strings.Repeat("a line of the log\n", 2<<20)+"the end\n")
 			text := quietNight().shown(consoleOptions{Dir: dir})
 			Expect(text).To(And(ContainSubstring("skipped 35 MiB; all of it is in "+dir+"/test_0.log\na line of the log\n"), ContainSubstring("the end\nPASS ")))
-			Expect(len(text)).To(BeNumerically("<", 2*followAfterSkip))
+			Expect(len(text)).To(BeNumerically("<", 8<<10))
 		})
 
 		It("prints nothing for a run that never started", func() {
@@ -220,11 +225,12 @@ var _ = Describe("the console", func() {
 		})
 
 		It("sees a reader move that frees less than a page", func() {
-			output := consoleOutput{file: writer}
-			output.write([]byte("abc"))
-			before := output.progress()
+			screen := terminal.NewScreen(writer)
+			screen.Say("abc")
+			screen.Flush()
+			before := screen.Progress()
 			Expect(reader.Read(make([]byte, 1))).To(Equal(1))
-			Expect(output.progress()).NotTo(Equal(before))
+			Expect(screen.Progress()).NotTo(Equal(before))
 		})
 
 		It("shows each attempt's own log when it lags behind a retry", func() {
@@ -241,8 +247,8 @@ var _ = Describe("the console", func() {
 
 	Context("on a terminal", func() {
 		It("keeps a status line that fits, and ends in colour", func() {
-			terminal, seen := newTestTerminal()
-			run := startLiveRun(terminal, 1, patience)
+			tty, seen := newTestTerminal()
+			run := startLiveRun(tty, 1, patience)
 			run.start(Attempt{})("\x1b[35mpink\x1b[2J\n\rProgress: 50%" + strings.Repeat("#", 100))
 			Eventually(seen, ampleWait).Should(gbytes.Say("\x1b\\[35mpink\x1b\\[0m\r\n"))
 			Eventually(seen, ampleWait).Should(gbytes.Say(`\d+s, 0 of 2 done \| s0 \d+s: Progress: 50%#{10,20}…`))
@@ -254,8 +260,8 @@ var _ = Describe("the console", func() {
 
 		It("wraps prose between words, and never the command to copy", func() {
 			GinkgoT().Setenv("NO_COLOR", "1")
-			terminal, seen := newTestTerminal()
-			run := startLiveRun(terminal, 1, patience)
+			tty, seen := newTestTerminal()
+			run := startLiveRun(tty, 1, patience)
 			run.Show(Event{SuiteEnded: &SuiteEnd{Outcome: Blocked, Reason: strings.Repeat("seven77 ", 7)}})
 			run.end()
 			Eventually(seen, ampleWait).Should(gbytes.Say(`  reason      (seven77 ){4}seven77\r\n {14}seven77 seven77\r\n  rerun       npusmoke run -n 4 0\r\n`))
@@ -263,8 +269,8 @@ var _ = Describe("the console", func() {
 
 		It("sends no escape sequence under NO_COLOR", func() {
 			GinkgoT().Setenv("NO_COLOR", "1")
-			terminal, seen := newTestTerminal()
-			run := startLiveRun(terminal, 2, patience)
+			tty, seen := newTestTerminal()
+			run := startLiveRun(tty, 2, patience)
 			run.start(Attempt{})("\x1b[35mpink\n")
 			Eventually(seen, ampleWait).Should(gbytes.Say("0 of 2 done"))
 			run.end()
@@ -295,7 +301,7 @@ var _ = Describe("the console", func() {
 		})
 
 		It("takes a new token for each run", func() {
-			Expect(newGitHubLog().token).NotTo(Equal(newGitHubLog().token))
+			Expect(quietNight().shown(consoleOptions{})).NotTo(Equal(quietNight().shown(consoleOptions{})))
 		})
 	})
 })

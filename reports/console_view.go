@@ -7,14 +7,17 @@ import (
 	"time"
 
 	"github.com/fatih/color"
+
+	"github.com/npusmoke/npusmoke/reports/internal/safe"
+	"github.com/npusmoke/npusmoke/reports/internal/terminal"
+	"github.com/npusmoke/npusmoke/reports/internal/words"
 )
 
 // consoleView keeps the console's own fold of the events, and words each as it comes.
 type consoleView struct {
-	screen   *screen
+	screen   *terminal.Screen
 	quiet    bool
-	patience consolePatience
-	hurried  func() bool
+	patience terminal.Patience
 
 	result   Result
 	began    time.Time
@@ -23,28 +26,27 @@ type consoleView struct {
 	live     []*liveAttempt
 	said     map[string]bool   // what is worth saying only once
 	devices  map[string]string // what was last said of each node's devices
-	chunk    []byte
 }
 
 type liveAttempt struct {
 	key   attemptKey
 	name  string
 	began time.Time
-	log   *logFollower // nil on a quiet console
+	log   *terminal.Follower // nil on a quiet console
 }
 
-func newConsoleView(screen *screen, quiet bool, patience consolePatience, hurried func() bool) *consoleView {
+func newConsoleView(screen *terminal.Screen, quiet bool, patience terminal.Patience) *consoleView {
 	return &consoleView{
-		screen: screen, quiet: quiet, patience: patience, hurried: hurried,
-		said: map[string]bool{}, devices: map[string]string{}, chunk: make([]byte, followChunk),
+		screen: screen, quiet: quiet, patience: patience,
+		said: map[string]bool{}, devices: map[string]string{},
 	}
 }
 
 func (v *consoleView) show(event queuedEvent) {
 	v.result.apply(event.Event)
-	if v.hurried() {
+	if v.patience.Hurried() {
 		if (len(v.live) > 0 || event.AttemptStarted != nil) && v.once("hurried") {
-			v.screen.say(v.screen.faint(clipMark + " the console fell behind and skipped to the summary"))
+			v.screen.Say(v.screen.Faint(safe.ClipMark + " the console fell behind and skipped to the summary"))
 		}
 		return
 	}
@@ -63,9 +65,6 @@ func (v *consoleView) show(event queuedEvent) {
 	case event.SuiteEnded != nil:
 		v.showSuiteEnd(event.SuiteEnded)
 	}
-	if len(v.screen.pending) > followChunk {
-		v.screen.flush()
-	}
 }
 
 func (v *consoleView) once(what string) bool {
@@ -81,31 +80,31 @@ func (v *consoleView) startAttempt(event queuedEvent) {
 	}
 	word, detail := "START", ""
 	if len(attempt.Devices) > 0 {
-		detail = devicesPhrase(attempt.Devices)
+		detail = words.Devices(attempt.Devices)
 	}
 	for _, earlier := range slices.Backward(suite.AttemptDetails) {
 		if earlier.Number < attempt.Number && (earlier.Node == attempt.Node || !v.result.EachNode) {
 			if !v.result.EachNode { // there the numbers run across the nodes
-				detail = joinSet(", ", detail, fmt.Sprintf("attempt %d", attempt.Number))
+				detail = words.Join(", ", detail, fmt.Sprintf("attempt %d", attempt.Number))
 			}
-			word, detail = "RETRY", joinSet(", ", detail, prefixSet("after ", earlier.Reason))
+			word, detail = "RETRY", words.Join(", ", detail, words.Prefixed("after ", earlier.Reason))
 			break
 		}
 	}
-	v.sayOfSuite(v.screen.paint(word, color.FgCyan, color.Bold), suite, joinSet(", ", prefixSet("on ", attempt.Node), detail))
+	v.sayOfSuite(v.screen.Paint(word, color.FgCyan, color.Bold), suite, words.Join(", ", words.Prefixed("on ", attempt.Node), detail))
 
-	name := clipBytes(Printable(suite.Name), 24) + prefixSet("@", Printable(attempt.Node))
+	name := safe.Clip(Printable(suite.Name), 24) + words.Prefixed("@", Printable(attempt.Node))
 	live := &liveAttempt{key: attempt.key(), name: name, began: event.arrived}
 	if event.log != nil {
-		lines := lineCutter{screen: v.screen, patience: v.patience}
+		prefix := ""
 		if v.result.Jobs > 1 || attempt.Node != "" {
 			hues := []color.Attribute{color.FgBlue, color.FgMagenta, color.FgCyan, color.FgYellow, color.FgHiBlue, color.FgHiMagenta}
-			lines.prefix = v.screen.paint(name+" |", hues[uint(suite.ID+attempt.Number)%uint(len(hues))]) + " "
+			prefix = v.screen.Paint(name+" |", hues[uint(suite.ID+attempt.Number)%uint(len(hues))]) + " "
 		}
-		live.log = &logFollower{place: event.log, caughtUp: event.arrived, lines: lines, hurried: v.hurried}
+		live.log = v.screen.Follow(event.log, event.arrived, prefix, v.patience)
 	}
 	if v.live = append(v.live, live); len(v.live) == 1 && !v.quiet {
-		v.screen.command("group", "", v.groupTitle(suite))
+		v.screen.Command("group", "", v.groupTitle(suite))
 	}
 }
 
@@ -131,10 +130,10 @@ func (v *consoleView) endAttempt(attempt *Attempt, ended time.Time) {
 
 func (v *consoleView) dropLive(index int, ended time.Time) {
 	if log := v.live[index].log; log != nil {
-		log.finish(v.chunk, ended)
+		log.Finish(ended)
 	}
 	if v.live = slices.Delete(v.live, index, index+1); len(v.live) == 0 && !v.quiet {
-		v.screen.command("endgroup", "", "")
+		v.screen.Command("endgroup", "", "")
 	}
 }
 
@@ -147,23 +146,23 @@ func (v *consoleView) showSuiteEnd(end *SuiteEnd) {
 	}
 	detail := suite.outcomeDetail()
 	if suite.Attempts > 0 {
-		detail = joinSet(", ", elapsedText(suite.Seconds), detail)
+		detail = words.Join(", ", words.Elapsed(suite.Seconds), detail)
 	}
 	v.sayOfSuite(v.outcomeWord(suite.Outcome), suite, detail)
-	for _, line := range []string{prefixSet("peaks: ", suite.Peaks.peaksText()), prefixSet("metrics: ", suite.metricsText())} {
+	for _, line := range []string{words.Prefixed("peaks: ", suite.Peaks.peaksText()), words.Prefixed("metrics: ", suite.metricsText())} {
 		if line != "" {
-			v.screen.say("      " + v.screen.faint(line))
+			v.screen.Say("      " + v.screen.Faint(line))
 		}
 	}
 }
 
 func (v *consoleView) sayOfSuite(word string, suite *Suite, detail string) {
-	v.screen.say(word + " " + suite.subject() + prefixSet("  ", v.screen.faint(Printable(detail))))
+	v.screen.Say(word + " " + suite.subject() + words.Prefixed("  ", v.screen.Faint(Printable(detail))))
 }
 
 // outcomeWord is five columns wide, like START.
 func (v *consoleView) outcomeWord(outcome Outcome) string {
-	return v.screen.paint(outcome.word(), outcome.hue(), color.Bold) + " "
+	return v.screen.Paint(outcome.word(), outcome.hue(), color.Bold) + " "
 }
 
 func (o Outcome) hue() color.Attribute {
@@ -182,16 +181,12 @@ func (o Outcome) hue() color.Attribute {
 // refresh prints what the live logs have gained, and brings the status line up to date.
 func (v *consoleView) refresh() {
 	for _, live := range v.live {
-		if live.log == nil {
-			continue
-		}
-		live.log.pump(v.chunk, followPerPoll/int64(len(v.live)))
-		if !v.screen.terminal {
-			live.log.lines.showWaiting(time.Now())
+		if live.log != nil {
+			live.log.Poll(len(v.live))
 		}
 	}
-	if v.screen.terminal && !v.began.IsZero() {
-		v.screen.setStatus(v.statusLine())
+	if v.screen.Interactive() && !v.began.IsZero() {
+		v.screen.SetStatus(v.statusLine())
 	}
 }
 
@@ -202,11 +197,11 @@ func (v *consoleView) statusLine() string {
 	for _, live := range v.live {
 		part := live.name + " " + clock(live.began)
 		if live.log != nil {
-			unfinished := strings.TrimSpace(Printable(string(live.log.lines.newest())))
+			unfinished := live.log.Unfinished()
 			if len(v.live) > 1 {
-				unfinished = clipBytes(unfinished, 24)
+				unfinished = safe.Clip(unfinished, 24)
 			}
-			part += prefixSet(": ", unfinished)
+			part += words.Prefixed(": ", unfinished)
 		}
 		parts = append(parts, part)
 	}
@@ -215,13 +210,12 @@ func (v *consoleView) statusLine() string {
 
 // finish ends the console, with the summary if a run ever started.
 func (v *consoleView) finish() {
-	v.screen.status = ""
+	v.screen.SetStatus("")
 	for len(v.live) > 0 {
 		v.dropLive(0, time.Now())
 	}
 	if v.result.indexByID != nil {
 		v.showSummary()
 	}
-	v.screen.pending = v.screen.github.arm(v.screen.pending) // for the commands that follow in the same step
-	v.screen.flush()
+	v.screen.Finish()
 }

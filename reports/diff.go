@@ -5,57 +5,15 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/npusmoke/npusmoke/reports/internal/words"
 )
 
 // absentValue stands for the side of a [Change] that has no such suite, metric or version.
 const absentValue = "absent"
-
-// DiffRuns returns what changed from the run in oldDir to the run in newDir.
-// If oldDir is empty, it is the last green run before newDir among that
-// folder's siblings and earlier runs; if there is none, Old is empty too.
-func DiffRuns(oldDir, newDir string) (*Diff, error) {
-	now, err := readNamedRun(newDir)
-	if err != nil {
-		return nil, err
-	}
-	if oldDir != "" {
-		old, err := readNamedRun(oldDir)
-		if err != nil {
-			return nil, err
-		}
-		return diffRecords(old, now), nil
-	}
-	var history History
-	history.read(runsAround(now.dir, 0))
-	if green := history.lastGreenBefore(now); green != nil {
-		return diffRecords(green, now), nil
-	}
-	return &Diff{New: now.dir, Changes: []Change{}}, nil
-}
-
-// readNamedRun follows links such as `latest`, and takes a run's result.json for its folder.
-func readNamedRun(path string) (*record, error) {
-	dir, err := filepath.EvalSymlinks(path)
-	if err != nil {
-		return nil, fmt.Errorf("no run at %s: %w", path, err)
-	}
-	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
-		if info.Name() != "result.json" {
-			return nil, fmt.Errorf("%s is a file: name a run folder", path)
-		}
-		dir = filepath.Dir(dir)
-	}
-	run, err := readRecord(dir)
-	if run == nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return run, nil
-}
 
 // diffRecords lists the likeliest explanations of a red night first.
 func diffRecords(old, now *record) *Diff {
@@ -123,10 +81,10 @@ func diffMetrics(suite string, old, now map[string]Number) []metricMove {
 		before, had := old[name]
 		after, has := now[name]
 		if had {
-			move.Old = exactNumber(before)
+			move.Old = words.ExactNumber(float64(before))
 		}
 		if has {
-			move.New = exactNumber(after)
+			move.New = words.ExactNumber(float64(after))
 		}
 		switch {
 		case !before.finite() || !after.finite():
@@ -137,14 +95,6 @@ func diffMetrics(suite string, old, now map[string]Number) []metricMove {
 		moves = append(moves, move)
 	}
 	return moves
-}
-
-// exactNumber keeps every digit, so that two values that differ never read the same.
-func exactNumber(value Number) string {
-	if size := math.Abs(float64(value)); size >= 1e-4 && size < 1e15 {
-		return strconv.FormatFloat(float64(value), 'f', -1, 64)
-	}
-	return strconv.FormatFloat(float64(value), 'g', -1, 64)
 }
 
 func diffFacts(kind string, old, now map[string]string) []Change {

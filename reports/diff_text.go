@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"github.com/npusmoke/npusmoke/reports/internal/safe"
+	"github.com/npusmoke/npusmoke/reports/internal/words"
 )
 
 // String returns the changes as plain lines that are safe for a terminal.
@@ -19,12 +22,12 @@ func (d *Diff) String() string {
 	fmt.Fprintf(&out, "Changes from %s to %s:\n", old, now)
 	rows := make([][]string, len(d.Changes))
 	for index, change := range d.Changes {
-		rows[index] = []string{change.Kind, change.subject(), clipBytes(change.Old, 90) + " -> " + clipBytes(change.New, 90)}
+		rows[index] = []string{change.Kind, change.subject(), safe.Clip(change.Old, 90) + " -> " + safe.Clip(change.New, 90)}
 		if percent := change.percent(); percent != "" {
 			rows[index][2] += " (" + percent + ")"
 		}
 	}
-	writeColumns(&out, "  ", rows)
+	words.WriteColumns(&out, "  ", rows)
 	if d.Omitted > 0 {
 		fmt.Fprintf(&out, "  and %d more, which `npusmoke diff` lists\n", d.Omitted)
 	}
@@ -46,5 +49,5 @@ func (c Change) percent() string {
 	if c.Kind != "metric" || oldErr != nil || nowErr != nil {
 		return ""
 	}
-	return percentChange(old, now)
+	return words.PercentChange(old, now)
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/npusmoke/npusmoke/reports/internal/words"
 )
 
 // How many lines of each kind a text report quotes. The rest are in result.json.
@@ -24,7 +26,7 @@ func (l *factList) addDiagnosis(cause *Cause, blame *Blame) {
 		l.add("hint", cause.Hint)
 	}
 	if blame != nil {
-		l.add("blame", joinSet(": ", blame.On, blame.Why))
+		l.add("blame", words.Join(": ", blame.On, blame.Why))
 	}
 }
 
@@ -40,7 +42,7 @@ func (c *Cause) placeText() string {
 	if c.Device != nil {
 		parts = append(parts, "device "+strconv.Itoa(*c.Device))
 	}
-	return joinSet(", ", parts...)
+	return words.Join(", ", parts...)
 }
 
 // addAttempts lists the attempts if there were several, and justifies each abort that was tolerated.
@@ -53,9 +55,9 @@ func (l *factList) addAttempts(suite *Suite) {
 		var lines []string
 		for _, attempt := range suite.AttemptDetails {
 			lines = append(lines, fmt.Sprintf("%s %s (%s)",
-				attempt.ordinalText(), joinSet(": ", attempt.Outcome.phrase(), attempt.Reason), attempt.Log))
+				attempt.ordinalText(), words.Join(": ", attempt.Outcome.phrase(), attempt.Reason), attempt.Log))
 		}
-		l.add("attempts", "", firstLines(lines, longListing)...)
+		l.add("attempts", "", words.FirstLines(lines, longListing)...)
 	}
 	for _, attempt := range justified {
 		if attempt.Outcome != Tolerated && (suite.Outcome != Tolerated || several) {
@@ -72,14 +74,14 @@ func (l *factList) addAttempts(suite *Suite) {
 			lines = append(lines, fmt.Sprintf("line %d: %s", line.Number, line.Text))
 		}
 		if len(lines) > 0 {
-			l.add("evidence", text, firstLines(lines, quotedLogLines)...)
+			l.add("evidence", text, words.FirstLines(lines, quotedLogLines)...)
 		}
 	}
 }
 
 // ordinalText is "attempt 2" or "attempt 2 on node-b".
 func (a *Attempt) ordinalText() string {
-	return "attempt " + strconv.Itoa(a.Number) + prefixSet(" on ", a.Node)
+	return "attempt " + strconv.Itoa(a.Number) + words.Prefixed(" on ", a.Node)
 }
 
 // addLastSigns says what a failed attempt was doing at its end.
@@ -88,33 +90,27 @@ func (l *factList) addLastSigns(attempt *Attempt) {
 	for _, test := range attempt.Cases {
 		message, _, _ := strings.Cut(test.Message, "\n")
 		// A built-in suite's reason is its failed check already.
-		if test.Outcome.Red() && joinSet(": ", test.Name, message) != attempt.Reason {
-			failed = append(failed, joinSet(": ", joinSet(".", test.Class, test.Name), message))
+		if test.Outcome.Red() && words.Join(": ", test.Name, message) != attempt.Reason {
+			failed = append(failed, words.Join(": ", words.Join(".", test.Class, test.Name), message))
 		}
 	}
-	l.add("its tests", "", firstLines(failed, shortListing)...)
+	l.add("its tests", "", words.FirstLines(failed, shortListing)...)
 	l.add("last lines", "", attempt.Tail[max(0, len(attempt.Tail)-quotedLogLines):]...)
 	if len(attempt.Tree) > 0 {
-		l.add("processes", "running when it was stopped", firstLines(processTree(attempt.Tree), longListing)...)
+		l.add("processes", "running when it was stopped", words.FirstLines(processTree(attempt.Tree), longListing)...)
 	}
 	l.add("peaks", attempt.Peaks.peaksText())
 }
 
 // addLeftovers says what any of the attempts left behind or noted.
 func (l *factList) addLeftovers(suite *Suite) {
-	var survivors []Process
 	var notes []string
 	for _, attempt := range suite.AttemptDetails {
-		survivors = append(survivors, attempt.Survivors...)
-		for _, note := range attempt.Notes {
-			if !slices.Contains(notes, note) {
-				notes = append(notes, note)
-			}
-		}
+		notes = append(notes, attempt.Notes...)
 	}
 	l.addProcesses("strays", "outlived the suite and had to be ended", suite.Strays)
-	l.addProcesses("survivors", "could not be ended and may still hold a device", survivors)
-	for _, note := range firstLines(notes, shortListing) {
+	l.addProcesses("survivors", "could not be ended and may still hold a device", suite.survivors())
+	for _, note := range words.FirstLines(distinct(notes), shortListing) {
 		l.add("note", note)
 	}
 }
@@ -127,42 +123,7 @@ func (l *factList) addProcesses(label, what string, processes []Process) {
 	for index, process := range processes {
 		lines[index] = process.listingText()
 	}
-	l.add(label, counted(len(processes), "process")+" "+what, firstLines(lines, shortListing)...)
-}
-
-func (p Process) listingText() string {
-	text := strconv.Itoa(p.PID) + " " + clipBytes(p.Command, 200)
-	switch p.State {
-	case "D":
-		text += " (state D: stuck in the kernel or a driver)"
-	case "T":
-		text += " (state T: stopped)"
-	}
-	return text
-}
-
-// processTree lists each process below its parent.
-func processTree(processes []Process) []string {
-	listed, children := map[int]bool{}, map[int][]Process{}
-	for _, process := range processes {
-		listed[process.PID], children[process.Parent] = true, append(children[process.Parent], process)
-	}
-	var lines []string
-	var visit func(Process, int)
-	visit = func(process Process, depth int) {
-		lines = append(lines, strings.Repeat("  ", min(depth, shortListing))+process.listingText())
-		below := children[process.PID]
-		delete(children, process.PID) // a reused id must not make a loop
-		for _, child := range below {
-			visit(child, depth+1)
-		}
-	}
-	for _, process := range processes {
-		if !listed[process.Parent] {
-			visit(process, 0)
-		}
-	}
-	return lines
+	l.add(label, words.Counted(len(processes), "process")+" "+what, words.FirstLines(lines, shortListing)...)
 }
 
 // peaksText names the fullest and the busiest of the devices, since a line for each would drown the rest.
@@ -172,7 +133,7 @@ func (u *Usage) peaksText() string {
 	}
 	var parts []string
 	if u.MemoryMB > 0 {
-		parts = append(parts, memoryText(u.MemoryMB)+" host memory")
+		parts = append(parts, words.Memory(u.MemoryMB)+" host memory")
 	}
 	if u.CPUPercent >= 1 {
 		parts = append(parts, fmt.Sprintf("%.0f%% CPU", u.CPUPercent))
@@ -180,7 +141,20 @@ func (u *Usage) peaksText() string {
 	if len(u.Devices) > 0 {
 		fullest := slices.MaxFunc(u.Devices, func(a, b DeviceUsage) int { return a.MemoryMB - b.MemoryMB })
 		busiest := slices.MaxFunc(u.Devices, func(a, b DeviceUsage) int { return a.Utilisation - b.Utilisation })
-		parts = append(parts, fmt.Sprintf("%s on device %d, %d%% device load", memoryText(fullest.MemoryMB), fullest.ID, busiest.Utilisation))
+		parts = append(parts, fmt.Sprintf("%s on device %d, %d%% device load", words.Memory(fullest.MemoryMB), fullest.ID, busiest.Utilisation))
 	}
 	return strings.Join(parts, ", ")
+}
+
+// addNodes lists the attempts that failed, each with its node.
+func (l *factList) addNodes(suite *Suite) {
+	var lines []string
+	for _, attempt := range suite.worstNodesFirst() {
+		if line := attempt.Node + " " + words.Join(": ", attempt.Outcome.phrase(), attempt.Reason); attempt.Outcome.Red() && attempt.Log != "" {
+			lines = append(lines, line+" ("+attempt.Log+")")
+		} else if attempt.Outcome.Red() {
+			lines = append(lines, line)
+		}
+	}
+	l.add("nodes", "", words.FirstLines(lines, longListing)...)
 }

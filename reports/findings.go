@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+
+	"github.com/npusmoke/npusmoke/reports/internal/words"
 )
 
 // suiteFinding is what the text reports say about one suite, or about several
@@ -24,21 +26,28 @@ type suiteFact struct {
 
 // suiteFindings covers the suites that need more than their row in a table, failures first.
 func (r *Result) suiteFindings() []suiteFinding {
-	var failures, others []suiteFinding
-	for _, group := range r.alikeSuites() {
-		suite := group[0]
-		finding := suiteFinding{outcome: suite.Outcome, subject: groupSubject(group), facts: r.suiteFacts(group...)}
-		if suite.Outcome.Red() {
-			failures = append(failures, finding)
-		} else if len(finding.facts) > 0 {
-			others = append(others, finding)
+	groups := r.failedGroups()
+	for index := range r.Suites {
+		if suite := &r.Suites[index]; suite.Outcome.Green() {
+			groups = append(groups, []*Suite{suite})
 		}
 	}
-	// A suite that was merely canceled explains less than the one that failed.
-	slices.SortStableFunc(failures, func(a, b suiteFinding) int {
-		return slices.Index(everyOutcome(), a.outcome) - slices.Index(everyOutcome(), b.outcome)
+	var findings []suiteFinding
+	for _, group := range groups {
+		if facts := r.suiteFacts(group...); len(facts) > 0 || group[0].Outcome.Red() {
+			findings = append(findings, suiteFinding{outcome: group[0].Outcome, subject: groupSubject(group), facts: facts})
+		}
+	}
+	return findings
+}
+
+// failedGroups are the red ones of alikeSuites. Those that were merely canceled explain least, and come last.
+func (r *Result) failedGroups() [][]*Suite {
+	groups := slices.DeleteFunc(r.alikeSuites(), func(group []*Suite) bool { return !group[0].Outcome.Red() })
+	slices.SortStableFunc(groups, func(a, b []*Suite) int {
+		return slices.Index(everyOutcome(), a[0].Outcome) - slices.Index(everyOutcome(), b[0].Outcome)
 	})
-	return append(failures, others...)
+	return groups
 }
 
 // alikeSuites groups the suites that never started for one reason; any other is a group of one.
@@ -72,7 +81,7 @@ func groupSubject(group []*Suite) string {
 	for index, suite := range group {
 		ids[index] = suite.ID
 	}
-	return fmt.Sprintf("%d suites: %s", len(group), idRanges(ids))
+	return fmt.Sprintf("%d suites: %s", len(group), words.IDRanges(ids))
 }
 
 // subject names the suite: "[1] FlowGRPO trainer e2e".

@@ -9,6 +9,10 @@ import (
 	"sync"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/npusmoke/npusmoke/reports/internal/runfolder"
+	"github.com/npusmoke/npusmoke/reports/internal/secrets"
+	"github.com/npusmoke/npusmoke/reports/internal/words"
 )
 
 const (
@@ -19,6 +23,9 @@ const (
 	deepRuns = 500
 )
 
+// StampLayout is the time in a run folder's name, by which history finds the newest runs without opening them.
+const StampLayout = runfolder.StampLayout
+
 // History is the runs before a run, which [HistoryAround] finds. It is safe for concurrent use.
 type History struct {
 	mutex   sync.Mutex
@@ -27,7 +34,7 @@ type History struct {
 	// lookBacks are the steps, in runs, by which the history has yet to be read from around runDir.
 	lookBacks []int
 	runDir    string
-	secrets   secrets         // past runs recorded their names masked, so a name is masked to be found
+	secrets   secrets.Set     // past runs recorded their names masked, so a name is masked to be found
 	tried     map[string]bool // the folders that were read
 
 	greens    map[suiteOnHardware][]*suiteRecord // oldest first; built on demand, as is durations
@@ -61,27 +68,27 @@ func (h *History) deepen() bool {
 	if len(h.lookBacks) == 0 {
 		return false
 	}
-	folders := runsAround(h.runDir, h.lookBacks[0])
+	folders := runfolder.Around(h.runDir, h.lookBacks[0])
 	if len(folders) < h.lookBacks[0] {
 		h.lookBacks = nil // that is all of them
 	} else {
 		h.lookBacks = h.lookBacks[1:]
 	}
-	folders = slices.DeleteFunc(folders, func(folder runFolder) bool { return h.tried[folder.path] })
+	folders = slices.DeleteFunc(folders, func(folder runfolder.Folder) bool { return h.tried[folder.Path] })
 	for _, folder := range folders {
-		h.tried[folder.path] = true
+		h.tried[folder.Path] = true
 	}
 	h.read(folders)
 	return true
 }
 
-func (h *History) read(folders []runFolder) {
+func (h *History) read(folders []runfolder.Folder) {
 	runs, problems := make([]*record, len(folders)), make([]error, len(folders))
 	var readers errgroup.Group
 	readers.SetLimit(min(runtime.GOMAXPROCS(0), 8))
 	for index, folder := range folders {
 		readers.Go(func() error {
-			runs[index], problems[index] = readRecord(folder.path)
+			runs[index], problems[index] = readRecord(folder.Path)
 			return nil
 		})
 	}
@@ -91,7 +98,7 @@ func (h *History) read(folders []runFolder) {
 			h.runs = append(h.runs, runs[index])
 		}
 		if err := problems[index]; err != nil && !errors.Is(err, errNotARun) {
-			h.damaged = append(h.damaged, damagedRun{folder.path, err.Error()})
+			h.damaged = append(h.damaged, damagedRun{folder.Path, err.Error()})
 		}
 	}
 	slices.SortFunc(h.runs, compareStarts)
@@ -99,5 +106,5 @@ func (h *History) read(folders []runFolder) {
 }
 
 func compareStarts(a, b *record) int {
-	return cmp.Or(a.Started.Compare(b.Started), compareNumbered(a.dir, b.dir))
+	return cmp.Or(a.Started.Compare(b.Started), words.CompareNumbered(a.dir, b.dir))
 }

@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/npusmoke/npusmoke/reports/internal/runfolder"
 )
 
 // night describes a run in a few words, for the tests of history and of the page.
@@ -108,8 +110,8 @@ func (n night) saveTo(path ...string) string {
 		journal = append(append(journal, line...), '\n')
 	}
 	nightMust(os.MkdirAll(dir, 0o755))
-	nightMust(os.WriteFile(filepath.Join(dir, journalName), journal, 0o644))
-	nightMust(os.Chtimes(filepath.Join(dir, journalName), n.start(), n.start()))
+	nightMust(os.WriteFile(filepath.Join(dir, runfolder.Journal), journal, 0o644))
+	nightMust(os.Chtimes(filepath.Join(dir, runfolder.Journal), n.start(), n.start()))
 	if !n.killed {
 		saveResultTo(dir, n.result())
 	}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/npusmoke/npusmoke/reports/internal/runfolder"
 )
 
 // stripLength is how many of a suite's outcomes an overview lists.
@@ -50,7 +52,7 @@ type suiteHistory struct {
 // prints as tables, and marshals to the JSON of `npusmoke history`. It names the
 // runs that are damaged, and is that of no runs if dir cannot be read.
 func SummarizeRuns(dir string, newest int) (fmt.Stringer, error) {
-	folders, err := runsIn(dir, max(newest, 0))
+	folders, err := runfolder.In(dir, max(newest, 0))
 	if err != nil {
 		err = fmt.Errorf("cannot read the runs: %w", err)
 	}

@@ -11,6 +11,9 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+
+	"github.com/npusmoke/npusmoke/reports/internal/runfolder"
+	"github.com/npusmoke/npusmoke/reports/internal/words"
 )
 
 var _ = Describe("Reading history", func() {
@@ -94,13 +97,13 @@ var _ = Describe("Reading history", func() {
 		Entry("of the wrong shape", "result.json", `{"schema": 1, "suites": 3}`, "cannot unmarshal"),
 		Entry("of another program", "result.json", `{"accuracy": 0.9}`, "did not write it"),
 		Entry("of a newer format", "result.json", `{"schema": 2, "suites": []}`, "newer npusmoke"),
-		Entry("with a journal of noise", journalName, "\x00\xff\n", "no beginning"),
+		Entry("with a journal of noise", runfolder.Journal, "\x00\xff\n", "no beginning"),
 	)
 
 	It("does not wait for a named pipe", func() {
 		write("bad", "log", "")
 		Expect(syscall.Mkfifo(filepath.Join(dir, "bad", "result.json"), 0o644)).To(Succeed())
-		Expect(syscall.Mkfifo(filepath.Join(dir, "bad", journalName), 0o644)).To(Succeed())
+		Expect(syscall.Mkfifo(filepath.Join(dir, "bad", runfolder.Journal), 0o644)).To(Succeed())
 		Expect(summed(0).Damaged).To(ConsistOf(HaveField("Why", ContainSubstring("not a regular file"))))
 	})
 
@@ -142,7 +145,7 @@ var _ = Describe("Reading history", func() {
 	})
 
 	It("never rounds a rare outcome away", func() {
-		Expect([]string{rateText(0), rateText(0.001), rateText(0.999), rateText(1)}).To(Equal([]string{"0%", "<1%", ">99%", "100%"}))
+		Expect([]string{words.Rate(0), words.Rate(0.001), words.Rate(0.999), words.Rate(1)}).To(Equal([]string{"0%", "<1%", ">99%", "100%"}))
 	})
 })
 

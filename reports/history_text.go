@@ -6,7 +6,7 @@ import (
 	"math"
 	"strings"
 
-	"github.com/mattn/go-runewidth"
+	"github.com/npusmoke/npusmoke/reports/internal/words"
 )
 
 const stripLegend = "Oldest first: . passed  a tolerated abort  ~ flaky  F failed  T timed out  B blocked  - canceled"
@@ -41,7 +41,7 @@ func (o *overview) writeRuns(out *strings.Builder) {
 			green++
 		}
 	}
-	fmt.Fprintf(out, "%s in %s, from %s to %s: %d green", counted(len(o.Runs), "run"), Printable(o.Folder),
+	fmt.Fprintf(out, "%s in %s, from %s to %s: %d green", words.Counted(len(o.Runs), "run"), Printable(o.Folder),
 		o.Runs[0].Started.Format(minuteLayout), o.Runs[len(o.Runs)-1].Started.Format(minuteLayout), green)
 	if incomplete > 0 {
 		fmt.Fprintf(out, ", %d incomplete", incomplete)
@@ -59,32 +59,20 @@ func (o *overview) writeSuites(out *strings.Builder) {
 		}
 		row := []string{suite.Name, strip.String(), fmt.Sprint(suite.Runs), "-", "-", "-", "-", "-", ""}
 		if suite.Runs > 0 {
-			row[3], row[4], row[5] = rateText(suite.PassRate), rateText(suite.FlakeRate), rateText(suite.ToleratedRate)
-			row[7] = elapsedText(suite.LastSeconds)
+			row[3], row[4], row[5] = words.Rate(suite.PassRate), words.Rate(suite.FlakeRate), words.Rate(suite.ToleratedRate)
+			row[7] = words.Elapsed(suite.LastSeconds)
 		}
 		if suite.PassRate > 0 {
-			row[6] = elapsedText(suite.MedianSeconds)
+			row[6] = words.Elapsed(suite.MedianSeconds)
 		}
 		if since := suite.RedSince; since != nil {
-			row[8] = fmt.Sprintf("%s (%s)", since.Started.Format(minuteLayout), counted(suite.RedRuns, "run"))
+			row[8] = fmt.Sprintf("%s (%s)", since.Started.Format(minuteLayout), words.Counted(suite.RedRuns, "run"))
 		}
 		rows = append(rows, row)
 	}
 	out.WriteString("\n")
-	writeColumns(out, "", rows)
+	words.WriteColumns(out, "", rows)
 	out.WriteString("\n" + stripLegend + "\n")
-}
-
-// rateText never rounds to 0% or 100%, which would hide one bad night in a thousand.
-func rateText(rate float64) string {
-	switch {
-	case rate > 0 && rate < 0.01:
-		return "<1%"
-	case rate > 0.99 && rate < 1:
-		return ">99%"
-	default:
-		return fmt.Sprintf("%.0f%%", 100*rate)
-	}
 }
 
 func (o *overview) writeTrends(out *strings.Builder) {
@@ -92,12 +80,12 @@ func (o *overview) writeTrends(out *strings.Builder) {
 	for _, suite := range o.Suites {
 		for _, trend := range suite.Trends {
 			last := trend.Points[len(trend.Points)-1]
-			rows = append(rows, []string{suite.Name, trend.Metric, sparkline(trend.Points), shortNumber(last.Value), trend.againstMedian()})
+			rows = append(rows, []string{suite.Name, trend.Metric, sparkline(trend.Points), words.ShortNumber(float64(last.Value)), trend.againstMedian()})
 		}
 	}
 	if len(rows) > 1 {
 		out.WriteString("\n")
-		writeColumns(out, "", rows)
+		words.WriteColumns(out, "", rows)
 	}
 }
 
@@ -111,25 +99,4 @@ func sparkline(points []Point) string {
 		}
 	}
 	return string(line)
-}
-
-// writeColumns aligns by the width on screen, which text/tabwriter gets wrong for Chinese names.
-// A very long cell pushes its own row aside and no other.
-func writeColumns(out *strings.Builder, indent string, rows [][]string) {
-	const widest = 60
-	widths := make([]int, len(rows[0]))
-	for _, row := range rows {
-		for column := range row {
-			row[column] = clipBytes(Printable(row[column]), 200)
-			if width := runewidth.StringWidth(row[column]); width <= widest {
-				widths[column] = max(widths[column], width)
-			}
-		}
-	}
-	for _, row := range rows {
-		for column := range row {
-			row[column] = runewidth.FillRight(row[column], widths[column])
-		}
-		out.WriteString(indent + strings.TrimRight(strings.Join(row, "  "), " ") + "\n")
-	}
 }

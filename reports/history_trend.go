@@ -1,10 +1,10 @@
 package reports
 
 import (
-	"fmt"
 	"math"
 	"slices"
-	"strconv"
+
+	"github.com/npusmoke/npusmoke/reports/internal/words"
 )
 
 const minuteLayout = "2006-01-02 15:04"
@@ -52,29 +52,8 @@ func (t Trend) againstMedian() string {
 	if last == median {
 		return "at the median"
 	}
-	if change := percentChange(median, last); change != "" {
-		return change + " from median " + shortNumber(Number(median))
+	if change := words.PercentChange(median, last); change != "" {
+		return change + " from median " + words.ShortNumber(median)
 	}
-	return "median " + shortNumber(Number(median))
-}
-
-// percentChange is empty where a percentage would mislead or be too long to read.
-func percentChange(from, to float64) string {
-	percent := 100 * (to - from) / math.Abs(from)
-	switch size := math.Abs(percent); {
-	case size < 10:
-		return fmt.Sprintf("%+.1f%%", percent)
-	case size < 1e6:
-		return fmt.Sprintf("%+.0f%%", percent)
-	default:
-		return ""
-	}
-}
-
-// shortNumber keeps the digits that a person reads.
-func shortNumber(value Number) string {
-	if size := math.Abs(float64(value)); size >= 1e4 && size < 1e15 {
-		return strconv.FormatFloat(float64(value), 'f', 0, 64)
-	}
-	return strconv.FormatFloat(float64(value), 'g', 5, 64)
+	return "median " + words.ShortNumber(median)
 }

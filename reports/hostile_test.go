@@ -14,6 +14,8 @@ import (
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/extension"
 	goldmarkhtml "github.com/yuin/goldmark/renderer/html"
+
+	"github.com/npusmoke/npusmoke/reports/internal/safe"
 )
 
 func renderedMarkdown(source string) string {
@@ -98,7 +100,7 @@ func FuzzPrintable(f *testing.F) {
 		if !utf8.ValidString(clean) || strings.ContainsFunc(clean, actsOnTerminal) || strings.Contains(clean, "\n") {
 			t.Errorf("%q became %q", text, clean)
 		}
-		coloured := regexp.MustCompile("\x1b\\[[0-9;:]*m").ReplaceAll(appendPrintable(nil, []byte(text), true), nil)
+		coloured := regexp.MustCompile("\x1b\\[[0-9;:]*m").ReplaceAll(safe.Append(nil, []byte(text), true), nil)
 		if bytes.ContainsFunc(coloured, actsOnTerminal) {
 			t.Errorf("%q kept more than colours: %q", text, coloured)
 		}

@@ -5,14 +5,15 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-)
 
-const journalName = "events.jsonl"
+	"github.com/npusmoke/npusmoke/reports/internal/runfolder"
+	"github.com/npusmoke/npusmoke/reports/internal/secrets"
+)
 
 // journalWriter is the append-only record of a live run. One goroutine at a time may use it.
 type journalWriter struct {
 	file      *os.File
-	secrets   secrets
+	secrets   secrets.Set
 	torn      bool  // the last write stopped inside a line
 	size      int64 // of the file
 	endsAt    int64 // where the run's end starts, if it is the last event; else 0
@@ -23,11 +24,11 @@ type journalWriter struct {
 // The list env has every NAME=value that a suite may see; the values of
 // those that look secret are kept out of the journal, and so of every report.
 func createJournal(dir string, env []string) (*journalWriter, error) {
-	file, err := os.OpenFile(filepath.Join(dir, journalName), os.O_WRONLY|os.O_CREATE|os.O_EXCL|os.O_APPEND, 0o666)
+	file, err := os.OpenFile(filepath.Join(dir, runfolder.Journal), os.O_WRONLY|os.O_CREATE|os.O_EXCL|os.O_APPEND, 0o666)
 	if err != nil {
 		return nil, fmt.Errorf("start the journal: %w", err)
 	}
-	return &journalWriter{file: file, secrets: findSecrets(env)}, nil
+	return &journalWriter{file: file, secrets: secrets.Find(env)}, nil
 }
 
 // Append records a copy of the event with its secrets masked, and returns that
@@ -35,7 +36,7 @@ func createJournal(dir string, env []string) (*journalWriter, error) {
 // survives a kill. A second end replaces the first, which on a full disk
 // could otherwise stay as the last word.
 func (j *journalWriter) Append(event Event) (Event, error) {
-	event = j.secrets.maskEvent(event)
+	event = secrets.Masked(j.secrets, event)
 	line, err := json.Marshal(event)
 	if err != nil {
 		return event, fmt.Errorf("encode an event: %w", err)

@@ -8,10 +8,12 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"syscall"
+
+	"github.com/npusmoke/npusmoke/reports/internal/runfolder"
+	"github.com/npusmoke/npusmoke/reports/internal/words"
 )
 
 // longestEvent bounds a line of the journal. A catalog of 20,000 suites makes one of 2 MiB.
@@ -20,9 +22,9 @@ const longestEvent = 64 << 20
 // ReadJournal folds the journal of a run folder. Damaged lines are left out, with a
 // note, and a journal without its end opens as an incomplete run.
 func ReadJournal(dir string) (*Result, error) {
-	file, err := openRegular(filepath.Join(dir, journalName))
+	file, err := runfolder.OpenRegular(filepath.Join(dir, runfolder.Journal))
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
-		return nil, fmt.Errorf("%s is not a run folder: it has no %s (name one such as logs/npu_smoke/latest)", dir, journalName)
+		return nil, fmt.Errorf("%s is not a run folder: it has no %s (name one such as logs/npu_smoke/latest)", dir, runfolder.Journal)
 	}
 	if err != nil {
 		return nil, err
@@ -33,18 +35,6 @@ func ReadJournal(dir string) (*Result, error) {
 		return nil, fmt.Errorf("%s: %w", file.Name(), err)
 	}
 	return result, nil
-}
-
-// openRegular refuses pipes and devices, which could block or never end.
-func openRegular(path string) (*os.File, error) {
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return nil, err
-	}
-	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
-		return nil, errors.Join(fmt.Errorf("%s is not a regular file", path), err, file.Close())
-	}
-	return file, nil
 }
 
 func foldJournal(journal io.Reader) (*Result, error) {
@@ -103,7 +93,7 @@ func (e Event) plausible(begun bool) bool {
 // admitDamage keeps a run whose suites' ends were lost from reading as green.
 func (r *Result) admitDamage(lines int) {
 	if lines > 0 {
-		text := fmt.Sprintf("%s of %s could not be read", counted(lines, "line"), journalName)
+		text := fmt.Sprintf("%s of %s could not be read", words.Counted(lines, "line"), runfolder.Journal)
 		r.Notes = append(r.Notes, Note{Text: text, Warning: true})
 	}
 	if r.ExitCode == ExitPassed && r.tally().failed > 0 {

@@ -9,18 +9,22 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+
+	"github.com/npusmoke/npusmoke/reports/internal/runfolder"
+	"github.com/npusmoke/npusmoke/reports/internal/secrets"
 )
 
 var _ = Describe("the journal", func() {
 	openText := func(text string) (*Result, error) {
 		dir := GinkgoT().TempDir()
-		putText(dir, journalName, text)
+		putText(dir, runfolder.Journal, text)
 		return ReadJournal(dir)
 	}
-	quietJournal := func() string { return textOf(filepath.Join(quietNight().journalled(), journalName)) }
+	quietJournal := func() string { return textOf(filepath.Join(quietNight().journalled(), runfolder.Journal)) }
 
 	It("opens as the fold of what was appended", func() {
 		opened, err := ReadJournal(eventfulNight().journalled())
@@ -38,7 +42,13 @@ var _ = Describe("the journal", func() {
 		for _, event := range []Event{{RunStarted: &Run{Schema: formatVersion}}, {RunEnded: &RunEnd{}}, {RunEnded: &RunEnd{ExitCode: ExitUnfit}}} {
 			Expect(journal.Append(event)).Error().NotTo(HaveOccurred())
 		}
-		Expect(textOf(filepath.Join(dir, journalName))).To(And(ContainSubstring(`"exit_code":3`), Not(ContainSubstring(`"exit_code":0`))))
+		Expect(textOf(filepath.Join(dir, runfolder.Journal))).To(And(ContainSubstring(`"exit_code":3`), Not(ContainSubstring(`"exit_code":0`))))
+	})
+
+	It("takes no negative time from a clock that was set back", func() {
+		script := quietNight()
+		script.events[5].Time = script.events[0].Time.Add(-time.Hour)
+		Expect(ReadJournal(script.journalled())).To(HaveField("Seconds", 4.0))
 	})
 
 	It("never overwrites another run's", func() {
@@ -48,7 +58,7 @@ var _ = Describe("the journal", func() {
 	It("returns the masked event when the disk is full", func() {
 		full, err := os.OpenFile("/dev/full", os.O_WRONLY, 0)
 		Expect(err).NotTo(HaveOccurred())
-		journal := &journalWriter{file: full, secrets: findSecrets([]string{"HF_TOKEN=made-up"})}
+		journal := &journalWriter{file: full, secrets: secrets.Find([]string{"HF_TOKEN=made-up"})}
 		DeferCleanup(journal.Close)
 		event, err := journal.Append(Event{Noted: &Note{Text: "made-up"}})
 		Expect(err).To(MatchError(syscall.ENOSPC))
@@ -122,7 +132,7 @@ var _ = Describe("the journal", func() {
 
 	It("does not wait for a named pipe", func() {
 		dir := GinkgoT().TempDir()
-		Expect(syscall.Mkfifo(filepath.Join(dir, journalName), 0o600)).To(Succeed())
+		Expect(syscall.Mkfifo(filepath.Join(dir, runfolder.Journal), 0o600)).To(Succeed())
 		Expect(ReadJournal(dir)).Error().To(MatchError(ContainSubstring("not a regular file")))
 	})
 })

@@ -1,141 +1,92 @@
 package reports
 
 import (
-	"encoding/xml"
 	"io"
-	"strconv"
 	"strings"
-)
 
-// The elements of junit.xml that Jenkins and GitLab read.
-type (
-	junitReport struct {
-		XMLName xml.Name `xml:"testsuites"`
-		junitTotals
-		Suites []junitSuite `xml:"testsuite"`
-	}
-	junitTotals struct {
-		Name     string `xml:"name,attr"`
-		Tests    int    `xml:"tests,attr"`
-		Failures int    `xml:"failures,attr"`
-		Errors   int    `xml:"errors,attr"`
-		Time     string `xml:"time,attr"`
-	}
-	junitSuite struct {
-		junitTotals
-		Skipped   int         `xml:"skipped,attr"`
-		Timestamp string      `xml:"timestamp,attr,omitempty"`
-		Hostname  string      `xml:"hostname,attr,omitempty"`
-		Cases     []junitCase `xml:"testcase"`
-		Output    string      `xml:"system-out,omitempty"`
-	}
-	junitCase struct {
-		Class   string        `xml:"classname,attr"`
-		Name    string        `xml:"name,attr"`
-		Time    string        `xml:"time,attr"`
-		Failure *junitProblem `xml:"failure"`
-		Error   *junitProblem `xml:"error"`
-		Skipped *junitProblem `xml:"skipped"`
-		Output  string        `xml:"system-out,omitempty"`
-	}
-	junitProblem struct {
-		Message string `xml:"message,attr,omitempty"`
-		Type    string `xml:"type,attr,omitempty"`
-		Text    string `xml:",chardata"`
-	}
+	"github.com/npusmoke/npusmoke/reports/internal/junit"
+	"github.com/npusmoke/npusmoke/reports/internal/words"
 )
 
 // renderJUnit writes one test case for each suite, and then the suites' own cases.
 func renderJUnit(w io.Writer, r *Result) error {
-	report := junitReport{junitTotals: junitTotals{Name: "npusmoke", Time: junitTime(r.Seconds)}}
-	report.add(r.junitOfRun())
+	report := junit.Document{Totals: junit.Totals{Name: "npusmoke", Time: junit.Time(r.Seconds)}}
+	report.Add(r.junitOfRun())
 	for index := range r.Suites {
 		if attempt := r.Suites[index].shownAttempt(); attempt != nil && len(attempt.Cases) > 0 {
-			report.add(junitOfOwnCases(Printable(r.Suites[index].Name), attempt))
+			report.Add(junitOfOwnCases(Printable(r.Suites[index].Name), attempt))
 		}
 	}
-	if _, err := io.WriteString(w, xml.Header); err != nil {
-		return err
-	}
-	encoder := xml.NewEncoder(w)
-	encoder.Indent("", "  ")
-	if err := encoder.Encode(report); err != nil {
-		return err
-	}
-	_, err := io.WriteString(w, "\n")
-	return err
+	return report.Write(w)
 }
 
-func (j *junitReport) add(suite junitSuite) {
-	for _, test := range suite.Cases {
-		switch {
-		case test.Failure != nil:
-			suite.Failures++
-		case test.Error != nil:
-			suite.Errors++
-		case test.Skipped != nil:
-			suite.Skipped++
-		}
-	}
-	suite.Tests = len(suite.Cases)
-	j.Tests, j.Failures, j.Errors = j.Tests+suite.Tests, j.Failures+suite.Failures, j.Errors+suite.Errors
-	j.Suites = append(j.Suites, suite)
-}
-
-func (r *Result) junitOfRun() junitSuite {
-	run := junitSuite{
-		junitTotals: junitTotals{Name: "npusmoke", Time: junitTime(r.Seconds)},
-		Timestamp:   r.Started.UTC().Format("2006-01-02T15:04:05"),
-		Hostname:    Printable(r.Hostname),
-		Output:      r.remarksText(),
+func (r *Result) junitOfRun() junit.Suite {
+	run := junit.Suite{
+		Totals:    junit.Totals{Name: "npusmoke", Time: junit.Time(r.Seconds)},
+		Timestamp: r.Started.UTC().Format("2006-01-02T15:04:05"),
+		Hostname:  Printable(r.Hostname),
+		Output:    r.remarksText(),
 	}
 	for index := range r.Suites {
 		run.Cases = append(run.Cases, r.junitOfSuite(&r.Suites[index]))
 	}
 	// CI servers judge by the cases alone, so a red run needs a red one.
 	if r.ExitCode != ExitPassed && r.tally().failed == 0 {
-		problem := &junitProblem{Message: r.Verdict(), Type: "run", Text: run.Output}
-		run.Cases = append(run.Cases, junitCase{Class: "npusmoke.run", Name: "the run itself", Time: junitTime(0), Error: problem})
+		problem := &junit.Problem{Message: r.Verdict(), Type: "run", Text: run.Output}
+		run.Cases = append(run.Cases, junit.Case{Class: "npusmoke.run", Name: "the run itself", Time: junit.Time(0), Error: problem})
 	}
 	return run
 }
 
-func (r *Result) junitOfSuite(suite *Suite) junitCase {
-	test := junitCase{Class: "npusmoke", Name: Printable(suite.Name), Time: junitTime(suite.Seconds)}
+func (r *Result) junitOfSuite(suite *Suite) junit.Case {
+	test := junit.Case{Class: "npusmoke", Name: Printable(suite.Name), Time: junit.Time(suite.Seconds)}
 	var details string
 	if facts := r.suiteFacts(suite); len(facts) > 0 {
 		details = suite.Outcome.phrase() + ": " + suite.subject() + "\n" + factsText(facts, nil)
 	}
 	switch {
 	case suite.Outcome.Red():
-		test.Failure = &junitProblem{Message: suite.failureLine(), Type: Printable(string(suite.Outcome)), Text: details}
+		test.Failure = &junit.Problem{Message: suite.failureLine(), Type: Printable(string(suite.Outcome)), Text: details}
 	case suite.Outcome == Skipped:
-		test.Skipped = &junitProblem{Message: Printable(suite.Reason)}
+		test.Skipped = &junit.Problem{Message: Printable(suite.Reason)}
 	default:
 		test.Output = details
 	}
 	return test
 }
 
-func junitOfOwnCases(name string, attempt *Attempt) junitSuite {
-	own := junitSuite{junitTotals: junitTotals{Name: name, Time: junitTime(attempt.Seconds)}}
+func junitOfOwnCases(name string, attempt *Attempt) junit.Suite {
+	own := junit.Suite{Totals: junit.Totals{Name: name, Time: junit.Time(attempt.Seconds)}}
 	for _, source := range attempt.Cases {
-		test := junitCase{Class: joinSet(".", name, Printable(source.Class)), Name: Printable(source.Name), Time: junitTime(source.Seconds)}
+		test := junit.Case{Class: words.Join(".", name, Printable(source.Class)), Name: Printable(source.Name), Time: junit.Time(source.Seconds)}
 		lines := strings.Split(source.Message, "\n")
 		for index, line := range lines {
 			lines[index] = Printable(line)
 		}
 		switch {
 		case source.Outcome.Red():
-			test.Failure = &junitProblem{Message: lines[0], Text: strings.Join(lines, "\n")}
+			test.Failure = &junit.Problem{Message: lines[0], Text: strings.Join(lines, "\n")}
 		case source.Outcome == Skipped:
-			test.Skipped = &junitProblem{Message: lines[0]}
+			test.Skipped = &junit.Problem{Message: lines[0]}
 		}
 		own.Cases = append(own.Cases, test)
 	}
 	return own
 }
 
-func junitTime(seconds float64) string {
-	return strconv.FormatFloat(seconds, 'f', 3, 64)
+// ReadTestCases collects the test cases of the JUnit files (*.xml) in a suite's
+// artifacts folder and below. It keeps at most 1,000, failures before others,
+// and takes what it can from a file that was cut short.
+func ReadTestCases(artifacts string) []TestCase {
+	var cases []TestCase
+	for _, found := range junit.Read(artifacts) {
+		test := TestCase{Class: found.Class, Name: found.Name, Seconds: found.Seconds, Outcome: Passed, Message: found.Message}
+		if found.Failed {
+			test.Outcome = Failed
+		} else if found.Skipped {
+			test.Outcome = Skipped
+		}
+		cases = append(cases, test)
+	}
+	return cases
 }

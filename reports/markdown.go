@@ -7,6 +7,9 @@ import (
 	"os"
 	"strings"
 	"syscall"
+
+	"github.com/npusmoke/npusmoke/reports/internal/safe"
+	"github.com/npusmoke/npusmoke/reports/internal/words"
 )
 
 // The bytes that each part of summary.md may take. GitHub drops a step summary
@@ -18,7 +21,7 @@ const (
 )
 
 const (
-	markdownRows    = 100 // above this, plain passes are only counted
+	markdownRows    = 100 // above this, plain passes are only words.Counted
 	markdownChanges = 40  // lines of the diff
 )
 
@@ -43,20 +46,20 @@ func renderMarkdown(w io.Writer, r *Result) error {
 func (r *Result) markdown() string {
 	var remarks, findings []string
 	if r.Reason != "" {
-		remarks = append(remarks, "- **reason:** "+markdownText(Printable(r.Reason))+"\n")
+		remarks = append(remarks, "- **reason:** "+safe.Markdown(Printable(r.Reason))+"\n")
 	}
 	for _, remark := range r.remarks() {
-		remarks = append(remarks, fmt.Sprintf("- **%s:** %s\n", remark.label(), markdownText(remark.Text)))
+		remarks = append(remarks, fmt.Sprintf("- **%s:** %s\n", remark.label(), safe.Markdown(remark.Text)))
 	}
 	for _, finding := range r.suiteFindings() {
 		findings = append(findings, finding.markdown())
 	}
-	return joinSet("\n",
+	return words.Join("\n",
 		fmt.Sprintf("## npusmoke %s: %s\n", r.verdictWord(), r.verdictDetail()),
 		withinBudget(remarks, markdownRemarksBudget),
 		withinBudget(r.markdownTable(), markdownTableBudget),
 		strings.TrimPrefix(withinBudget(findings, markdownFindingsBudget), "\n"),
-		prefixSet("### Since the last green run\n\n", markdownQuote("", firstLines(r.changeLines(), markdownChanges))),
+		words.Prefixed("### Since the last green run\n\n", safe.MarkdownQuote("", words.FirstLines(r.changeLines(), markdownChanges))),
 	)
 }
 
@@ -64,7 +67,7 @@ func (r *Result) markdown() string {
 func withinBudget(parts []string, budget int) string {
 	for index, part := range parts {
 		if budget -= len(part); budget < 0 {
-			return strings.Join(parts[:index], "") + fmt.Sprintf("\n%s and %d more, in `summary.log`.\n", clipMark, len(parts)-index)
+			return strings.Join(parts[:index], "") + fmt.Sprintf("\n%s and %d more, in `summary.log`.\n", safe.ClipMark, len(parts)-index)
 		}
 	}
 	return strings.Join(parts, "")
@@ -78,53 +81,16 @@ func (r *Result) markdownTable() []string {
 			word = "**" + word + "**"
 		}
 		lines = append(lines, fmt.Sprintf("| %s | %s | %s | %s |\n",
-			word, markdownText(row.subject), row.elapsed, markdownText(joinSet("; ", row.detail, row.metrics))))
+			word, safe.Markdown(row.subject), row.elapsed, safe.Markdown(words.Join("; ", row.detail, row.metrics))))
 	}
 	return lines
 }
 
 func (f suiteFinding) markdown() string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "\n### %s: %s\n\n", markdownText(f.outcome.phrase()), markdownText(f.subject))
+	fmt.Fprintf(&text, "\n### %s: %s\n\n", safe.Markdown(f.outcome.phrase()), safe.Markdown(f.subject))
 	for _, fact := range f.facts {
-		fmt.Fprintf(&text, "- **%s:**%s\n%s", fact.label, prefixSet(" ", markdownText(fact.text)), markdownQuote("  ", fact.lines))
+		fmt.Fprintf(&text, "- **%s:**%s\n%s", fact.label, words.Prefixed(" ", safe.Markdown(fact.text)), safe.MarkdownQuote("  ", fact.lines))
 	}
 	return text.String()
-}
-
-// markdownQuote fences printable lines with more backticks than they hold in a row.
-func markdownQuote(indent string, lines []string) string {
-	if len(lines) == 0 {
-		return ""
-	}
-	body, fence := strings.Join(lines, "\n"+indent), "```"
-	for strings.Contains(body, fence) {
-		fence += fence
-	}
-	return indent + fence + "text\n" + indent + body + "\n" + indent + fence + "\n"
-}
-
-// markdownText escapes printable text for a place within a line, so that it makes no markup and no link.
-func markdownText(text string) string {
-	var escaped strings.Builder
-	for index, char := range text {
-		before, after := text[:index], text[index+1:]
-		switch {
-		case char == '<':
-			escaped.WriteString("&lt;")
-			continue
-		case char == '_' && before != "" && after != "" && isAlphanumeric(before[len(before)-1]) && isAlphanumeric(after[0]):
-			// Within a word it means nothing.
-		case strings.ContainsRune("\\`*_[]&|~#$@", char),
-			char == ':' && strings.HasPrefix(after, "//"),
-			char == '.' && strings.EqualFold(before[max(0, index-3):], "www"):
-			escaped.WriteByte('\\')
-		}
-		escaped.WriteRune(char)
-	}
-	return escaped.String()
-}
-
-func isAlphanumeric(char byte) bool {
-	return '0' <= char && char <= '9' || 'a' <= char && char <= 'z' || 'A' <= char && char <= 'Z'
 }

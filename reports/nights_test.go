@@ -102,7 +102,7 @@ func (s *runScript) shown(options consoleOptions) string {
 	GinkgoHelper()
 	out := newScratchFile()
 	patience := usualPatience()
-	patience.behind, patience.drain = time.Hour, time.Hour // however loaded the machine is
+	patience.Behind, patience.drain = time.Hour, time.Hour // however loaded the machine is
 	console := startConsole(out, options, patience)
 	for _, event := range s.events {
 		console.Show(event)

@@ -3,14 +3,13 @@ package reports
 import (
 	"cmp"
 	"slices"
-)
 
-// nodeOrder puts 10.0.0.9 before 10.0.0.10.
-func nodeOrder(a, b string) int { return cmp.Or(len(a)-len(b), cmp.Compare(a, b)) }
+	"github.com/npusmoke/npusmoke/reports/internal/words"
+)
 
 // hostOrder puts a head without devices last, since the first host stands for the run's hardware.
 func hostOrder(a, b Host) int {
-	return cmp.Or(min(1, len(b.Devices))-min(1, len(a.Devices)), nodeOrder(a.Node, b.Node))
+	return cmp.Or(min(1, len(b.Devices))-min(1, len(a.Devices)), words.CompareNumbered(a.Node, b.Node))
 }
 
 // countNode keeps the most attempts and time of any one node, since the nodes run side by side.
@@ -33,19 +32,6 @@ func (s *Suite) worstNodesFirst() []Attempt {
 		return slices.Index([]Outcome{Failed, TimedOut, Blocked, Canceled, Tolerated, Passed}, attempt.Outcome)
 	}
 	return slices.SortedFunc(slices.Values(s.AttemptDetails), func(a, b Attempt) int {
-		return cmp.Or(rank(a)-rank(b), nodeOrder(a.Node, b.Node), a.Number-b.Number)
+		return cmp.Or(rank(a)-rank(b), words.CompareNumbered(a.Node, b.Node), a.Number-b.Number)
 	})
-}
-
-// addNodes lists the attempts that failed, each with its node.
-func (l *factList) addNodes(suite *Suite) {
-	var lines []string
-	for _, attempt := range suite.worstNodesFirst() {
-		if line := attempt.Node + " " + joinSet(": ", attempt.Outcome.phrase(), attempt.Reason); attempt.Outcome.Red() && attempt.Log != "" {
-			lines = append(lines, line+" ("+attempt.Log+")")
-		} else if attempt.Outcome.Red() {
-			lines = append(lines, line)
-		}
-	}
-	l.add("nodes", "", firstLines(lines, longListing)...)
 }

@@ -1,5 +1,11 @@
 package reports
 
+import (
+	"strings"
+
+	"github.com/npusmoke/npusmoke/reports/internal/safe"
+)
+
 // Outcome is how a suite or an attempt ended.
 type Outcome string
 
@@ -49,3 +55,8 @@ const (
 	ExitUnfit      = 3
 	ExitNothingRan = 4
 )
+
+// phrase is the outcome as a sentence has it.
+func (o Outcome) phrase() string {
+	return strings.ReplaceAll(safe.Line(string(o)), "_", " ")
+}

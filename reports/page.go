@@ -4,63 +4,72 @@ import (
 	_ "embed" // for the style sheet
 	"fmt"
 	"io"
-	"slices"
+
+	"github.com/npusmoke/npusmoke/reports/internal/markup"
+	"github.com/npusmoke/npusmoke/reports/internal/safe"
+	"github.com/npusmoke/npusmoke/reports/internal/words"
 )
 
 //go:embed page.css
-var pageStyle markup
+var pageStyle markup.HTML
+
+// page is report.html as it is being written.
+type page struct {
+	*Result
+	markup.Builder
+}
 
 // renderPage writes report.html: one file that needs no network and no script.
 // The sections' shares add up to under 2 MiB, whatever the run holds.
 func renderPage(w io.Writer, r *Result) error {
-	p := &page{Result: r, html: make([]byte, 0, 16<<10)}
-	failures := p.failures()
+	p := &page{Result: r}
+	failures := p.failedGroups()
 	word := p.verdictWord()
 	tone, sentence := p.headline()
-	p.put(`<!doctype html>
+	p.Put(`<!doctype html>
 <html lang="en"><head><meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>$: $ - npusmoke</title>
 <style>$</style></head><body>
 <header class="$"><h1 id="verdict"><b>$</b> $</h1>`, word, sentence, pageStyle, tone, word, sentence)
-	p.allow(64)
+	p.Allow(64)
 	p.putTally()
 	p.putFacts()
 	p.putCaveats()
 	p.putFailureIndex(failures)
 	p.putChangesLink()
-	p.put("</header>\n<main>")
-	p.allow(560)
+	p.Put("</header>\n<main>")
+	p.Allow(560)
 	p.putFailures(failures)
-	p.allow(96)
+	p.Allow(96)
 	p.putDoubtfulPasses()
-	p.allow(48)
+	p.Allow(48)
 	p.putStrays()
-	p.allow(32)
+	p.Allow(32)
 	p.putNotes()
-	p.allow(400)
+	p.Allow(400)
 	p.putSuites()
-	p.allow(240)
+	p.Allow(240)
 	p.putTimeline()
-	p.allow(120)
+	p.Allow(120)
 	p.putMemory()
-	p.allow(120)
+	p.Allow(120)
 	p.putTrends()
-	p.allow(48)
+	p.Allow(48)
 	p.putChanges()
-	p.allow(120)
+	p.Allow(120)
 	p.putHosts()
-	p.put(`</main>
+	p.Put(`</main>
 <footer>npusmoke $ · run $ · <a href="summary.log">summary.log</a> · <a href="result.json">result.json</a> · `+
 		`<a href="junit.xml">junit.xml</a> · <a href="events.jsonl">events.jsonl</a></footer></body></html>
 `, r.Version, r.ID)
-	_, err := w.Write(p.html)
+	_, err := w.Write(p.Bytes())
 	return err
 }
 
-func (p *page) heading(id, title markup) {
-	p.put("\n<h2 id=\"$\">$</h2>", id, title)
+func (p *page) heading(id, title markup.HTML) {
+	p.Put("\n<h2 id=\"$\">$</h2>", id, title)
 }
 
 // suitesWhere returns the suites that match, in the catalog's order.
@@ -74,20 +83,10 @@ func (p *page) suitesWhere(match func(*Suite) bool) []*Suite {
 	return suites
 }
 
-func (p *page) count(outcomes ...Outcome) int {
-	count := 0
-	for index := range p.Suites {
-		if slices.Contains(outcomes, p.Suites[index].Outcome) {
-			count++
-		}
-	}
-	return count
-}
-
 // headline is what follows the verdict's word.
-func (p *page) headline() (tone markup, sentence string) {
+func (p *page) headline() (tone markup.HTML, sentence string) {
 	count := p.tally()
-	of := " of " + counted(count.passed+count.failed, "suite")
+	of := " of " + words.Counted(count.passed+count.failed, "suite")
 	switch {
 	case p.Complete && p.ExitCode == ExitFailed:
 		return "bad", fmt.Sprint(p.count(Failed, TimedOut), of, " failed")
@@ -103,13 +102,13 @@ func (p *page) headline() (tone markup, sentence string) {
 }
 
 func (p *page) putTally() {
-	p.put(`<p class="tally">`)
+	p.Put(`<p class="tally">`)
 	for _, outcome := range everyOutcome() {
 		if count := p.count(outcome); count > 0 {
-			p.put(`<span class="badge $">$ $</span> `, toneOf(outcome), count, outcome.phrase())
+			p.Put(`<span class="badge $">$ $</span> `, toneOf(outcome), count, outcome.phrase())
 		}
 	}
-	p.put(`</p>`)
+	p.Put(`</p>`)
 }
 
 func (p *page) putFacts() {
@@ -121,31 +120,31 @@ func (p *page) putFacts() {
 			on = fmt.Sprintf("%s, %d × %s", on, len(host.Chosen), deviceModel(host.Devices, host.Chosen))
 		}
 	}
-	p.put(`<dl class="facts"><div><dt>Started<dd>$</div><div><dt>Took<dd>$</div>`,
-		p.Started.Format("2006-01-02 15:04:05 -0700"), elapsedText(p.Seconds))
-	p.putIf(`<div><dt>Host<dd>$</div>`, clipBytes(p.Hostname, 80))
-	p.putIf(`<div><dt>Backend<dd>$</div>`, clipBytes(on, 80))
-	p.putIf(`<div><dt>Commit<dd>$</div>`, clipBytes(p.Commit, 60))
-	p.putIf(`<div><dt>Catalog<dd>$</div>`, clipBytes(p.Catalog, 120))
-	p.put(`<div><dt>Exit code<dd>$</div></dl>`, p.ExitCode)
+	p.Put(`<dl class="facts"><div><dt>Started<dd>$</div><div><dt>Took<dd>$</div>`,
+		p.Started.Format("2006-01-02 15:04:05 -0700"), words.Elapsed(p.Seconds))
+	p.PutIf(`<div><dt>Host<dd>$</div>`, safe.Clip(p.Hostname, 80))
+	p.PutIf(`<div><dt>Backend<dd>$</div>`, safe.Clip(on, 80))
+	p.PutIf(`<div><dt>Commit<dd>$</div>`, safe.Clip(p.Commit, 60))
+	p.PutIf(`<div><dt>Catalog<dd>$</div>`, safe.Clip(p.Catalog, 120))
+	p.Put(`<div><dt>Exit code<dd>$</div></dl>`, p.ExitCode)
 }
 
 // putCaveats says what limits the verdict.
 func (p *page) putCaveats() {
 	if p.Complete {
-		p.putIf(`<p class="caveat">$</p>`, p.Reason)
+		p.PutIf(`<p class="caveat">$</p>`, p.Reason)
 	} else {
-		p.put(`<p class="caveat">This run is incomplete: $.</p>`, p.Reason)
+		p.Put(`<p class="caveat">This run is incomplete: $.</p>`, p.Reason)
 	}
 	if p.Backend == "cpu" {
-		p.put(`<p class="caveat">This was a rehearsal on the cpu backend: no accelerator was tested.</p>`)
+		p.Put(`<p class="caveat">This was a rehearsal on the cpu backend: no accelerator was tested.</p>`)
 	}
 	passedOver := 0
 	for _, host := range p.Hosts {
 		passedOver += len(host.PassedOver)
 	}
 	if passedOver > 0 {
-		p.put(`<p class="caveat"><a href="#hosts">The run passed over $.</a></p>`, counted(passedOver, "device"))
+		p.Put(`<p class="caveat"><a href="#hosts">The run passed over $.</a></p>`, words.Counted(passedOver, "device"))
 	}
 }
 
@@ -154,20 +153,39 @@ func (p *page) putNotes() {
 		return
 	}
 	p.heading("notes", "Notes")
-	p.put(`<ul class="card notes">`)
-	seen := map[Note]bool{}
-	distinct := slices.DeleteFunc(slices.Clone(p.Notes), func(note Note) bool {
-		repeated := seen[note]
-		seen[note] = true
-		return repeated
-	})
-	left := putEach(p, distinct, 50, func(note Note) {
-		p.put(`<li>`)
+	p.Put(`<ul class="card notes">`)
+	left := markup.Each(p, distinct(p.Notes), 50, func(note Note) {
+		p.Put(`<li>`)
 		if note.Warning {
-			p.put(`<span class="badge warn">warning</span> `)
+			p.Put(`<span class="badge warn">warning</span> `)
 		}
-		p.text(note.Text)
+		p.Text(note.Text)
 	})
-	p.put(`</ul>`)
+	p.Put(`</ul>`)
 	p.more(left, "note")
+}
+
+// more owns up to what markup.Each left out.
+func (p *page) more(count int, noun string) {
+	if count > 0 {
+		p.Put(`<p class="dim">Not shown: $. <a href="result.json">result.json</a> has the rest.</p>`, words.Counted(count, noun))
+	}
+}
+
+// toneOf is the style class of an outcome.
+func toneOf(outcome Outcome) markup.HTML {
+	switch outcome {
+	case Passed:
+		return "good"
+	case Tolerated, Flaky:
+		return "warn"
+	case Skipped, Canceled:
+		return "idle"
+	default:
+		return "bad"
+	}
+}
+
+func (p *page) badge(outcome Outcome) {
+	p.Put(`<span class="badge $">$</span>`, toneOf(outcome), outcome.phrase())
 }

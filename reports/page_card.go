@@ -5,29 +5,33 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/npusmoke/npusmoke/reports/internal/markup"
+	"github.com/npusmoke/npusmoke/reports/internal/safe"
+	"github.com/npusmoke/npusmoke/reports/internal/words"
 )
 
 // putCard says all that is known of why a suite did not simply pass.
 func (p *page) putCard(suite *Suite, alone bool) {
 	attempt := telltaleAttempt(suite)
 	if cause := suite.Cause; namesCause(cause) {
-		p.put(`<p class="cause"><b>$</b> <code>$</code></p>`, cause.placeText(), cause.Text)
+		p.Put(`<p class="cause"><b>$</b> <code>$</code></p>`, cause.placeText(), cause.Text)
 	}
-	p.put(`<dl class="fields">`)
-	p.putIf(`<dt>Reason<dd>$`, suite.Reason)
+	p.Put(`<dl class="fields">`)
+	p.PutIf(`<dt>Reason<dd>$`, suite.Reason)
 	if suite.Blame != nil {
-		p.put(`<dt>Blame<dd><b>$</b>`, suite.Blame.On)
-		p.putIf(`: $`, suite.Blame.Why)
+		p.Put(`<dt>Blame<dd><b>$</b>`, suite.Blame.On)
+		p.PutIf(`: $`, suite.Blame.Why)
 	}
 	if suite.Cause != nil {
-		p.putIf(`<dt>Try<dd>$`, suite.Cause.Hint)
+		p.PutIf(`<dt>Try<dd>$`, suite.Cause.Hint)
 	}
 	p.putLogLinks(suite.Cause, attempt)
-	p.putIf(`<dt>Peaks<dd>$`, attempt.Peaks.peaksText())
+	p.PutIf(`<dt>Peaks<dd>$`, attempt.Peaks.peaksText())
 	if alone && p.Rerun != "" && suite.Outcome != Tolerated {
-		p.put(`<dt>Rerun<dd><code class="command">$ $</code>`, strings.TrimSpace(p.Rerun), suite.ID)
+		p.Put(`<dt>Rerun<dd><code class="command">$ $</code>`, strings.TrimSpace(p.Rerun), suite.ID)
 	}
-	p.put(`</dl>`)
+	p.Put(`</dl>`)
 	p.putExcerpt(suite, attempt)
 	p.putFailedCases(attempt.Cases)
 	p.putAttempts(suite)
@@ -52,11 +56,11 @@ func (p *page) putLogLinks(cause *Cause, attempt *Attempt) {
 	if attempt.Log == "" {
 		return
 	}
-	p.put(`<dt>Log<dd>`)
-	p.link(attempt.Log, attempt.Log)
+	p.Put(`<dt>Log<dd>`)
+	p.Link(attempt.Log, attempt.Log)
 	if cause != nil && cause.File != "" {
-		p.put(`; the cause is in `)
-		p.link(cause.File, cause.File)
+		p.Put(`; the cause is in `)
+		p.Link(cause.File, cause.File)
 	}
 }
 
@@ -72,19 +76,19 @@ func (p *page) putExcerpt(suite *Suite, attempt *Attempt) {
 	}
 }
 
-func (p *page) putLines(caption markup, lines []Line, marked int) {
-	p.put(`<h4>$</h4><div class="log">`, caption)
-	left := putEach(p, lines, 40, func(line Line) {
-		number, mark := "", markup("")
+func (p *page) putLines(caption markup.HTML, lines []Line, marked int) {
+	p.Put(`<h4>$</h4><div class="log">`, caption)
+	left := markup.Each(p, lines, 40, func(line Line) {
+		number, mark := "", markup.HTML("")
 		if line.Number > 0 {
 			number = strconv.Itoa(line.Number)
 			if line.Number == marked {
 				mark = ` class="marked"`
 			}
 		}
-		p.put(`<div$><i>$</i> <samp>$</samp></div>`, mark, number, clipBytes(line.Text, 500))
+		p.Put(`<div$><i>$</i> <samp>$</samp></div>`, mark, number, safe.Clip(line.Text, 500))
 	})
-	p.put(`</div>`)
+	p.Put(`</div>`)
 	p.more(left, "line")
 }
 
@@ -93,11 +97,11 @@ func (p *page) putFailedCases(cases []TestCase) {
 	if len(failed) == 0 {
 		return
 	}
-	p.put(`<h4>Failed tests</h4><ul>`)
-	left := putEach(p, failed, 10, func(test TestCase) {
-		p.put(`<li><code>$</code> $`, joinSet(".", test.Class, test.Name), clipBytes(test.Message, 300))
+	p.Put(`<h4>Failed tests</h4><ul>`)
+	left := markup.Each(p, failed, 10, func(test TestCase) {
+		p.Put(`<li><code>$</code> $`, words.Join(".", test.Class, test.Name), safe.Clip(test.Message, 300))
 	})
-	p.put(`</ul>`)
+	p.Put(`</ul>`)
 	p.more(left, "test")
 }
 
@@ -109,22 +113,22 @@ func (p *page) putAttempts(suite *Suite) {
 	if len(attempts) < 2 {
 		return
 	}
-	p.put(`<h4>$</h4><ol>`, heading)
-	left := putEach(p, attempts, most, func(attempt Attempt) {
-		p.put(`<li>`)
+	p.Put(`<h4>$</h4><ol>`, heading)
+	left := markup.Each(p, attempts, most, func(attempt Attempt) {
+		p.Put(`<li>`)
 		p.badge(attempt.Outcome)
-		p.put(` `)
+		p.Put(` `)
 		if attempt.Log != "" { // one that never got its node has none
-			p.link(attempt.Log, attempt.Log)
-			p.put(`, $`, elapsedText(attempt.Seconds))
+			p.Link(attempt.Log, attempt.Log)
+			p.Put(`, $`, words.Elapsed(attempt.Seconds))
 		}
-		p.putIf(` on $`, attempt.Node)
+		p.PutIf(` on $`, attempt.Node)
 		if len(attempt.Devices) > 0 {
-			p.put(`, $`, devicesPhrase(attempt.Devices))
+			p.Put(`, $`, words.Devices(attempt.Devices))
 		}
-		p.putIf(`: $`, attempt.Reason)
+		p.PutIf(`: $`, attempt.Reason)
 	})
-	p.put(`</ol>`)
+	p.Put(`</ol>`)
 	p.more(left, "attempt")
 }
 

@@ -1,42 +1,34 @@
 package reports
 
 import (
-	"cmp"
-	"slices"
+	"github.com/npusmoke/npusmoke/reports/internal/markup"
+	"github.com/npusmoke/npusmoke/reports/internal/safe"
 )
 
 // openCards is how many cards of a section start unfolded.
 const openCards = 10
-
-// failures groups the red suites as the text reports do, with those that were merely canceled last.
-func (p *page) failures() [][]*Suite {
-	groups := slices.DeleteFunc(p.alikeSuites(), func(group []*Suite) bool { return !group[0].Outcome.Red() })
-	rank := map[Outcome]int{Blocked: 1, Canceled: 2}
-	slices.SortStableFunc(groups, func(a, b []*Suite) int { return cmp.Compare(rank[a[0].Outcome], rank[b[0].Outcome]) })
-	return groups
-}
 
 // putFailureIndex brings the causes onto the first screen when their cards cannot all be there.
 func (p *page) putFailureIndex(failures [][]*Suite) {
 	if len(failures) < 2 {
 		return
 	}
-	p.put(`<ul class="index">`)
-	left := putEach(p, failures, 6, func(group []*Suite) {
-		p.put(`<li><a href="#f$">$</a> `, group[0].ID, clipBytes(groupSubject(group), 80))
+	p.Put(`<ul class="index">`)
+	left := markup.Each(p, failures, 6, func(group []*Suite) {
+		p.Put(`<li><a href="#f$">$</a> `, group[0].ID, safe.Clip(groupSubject(group), 80))
 		p.putGist(group[0])
 	})
 	if left > 0 {
-		p.put(`<li><a href="#failures">and $ more</a>`, left)
+		p.Put(`<li><a href="#failures">and $ more</a>`, left)
 	}
-	p.put(`</ul>`)
+	p.Put(`</ul>`)
 }
 
 func (p *page) putGist(suite *Suite) {
 	if cause := suite.Cause; namesCause(cause) {
-		p.put(`<span class="gist"><b>$</b> $</span>`, cause.Category, clipBytes(cause.Text, 200))
+		p.Put(`<span class="gist"><b>$</b> $</span>`, cause.Category, safe.Clip(cause.Text, 200))
 	} else {
-		p.put(`<span class="gist">$</span>`, clipBytes(suite.Reason, 200))
+		p.Put(`<span class="gist">$</span>`, safe.Clip(suite.Reason, 200))
 	}
 }
 
@@ -67,17 +59,17 @@ func (p *page) putDoubtfulPasses() {
 
 func (p *page) putCards(cards [][]*Suite) (left int) {
 	shown := 0
-	return putEach(p, cards, 300, func(group []*Suite) {
-		suite, open := group[0], markup("")
+	return markup.Each(p, cards, 300, func(group []*Suite) {
+		suite, open := group[0], markup.HTML("")
 		if shown++; shown <= openCards {
 			open = " open"
 		}
-		p.put("\n"+`<details class="card $" id="f$"$><summary>`, toneOf(suite.Outcome), suite.ID, open)
+		p.Put("\n"+`<details class="card $" id="f$"$><summary>`, toneOf(suite.Outcome), suite.ID, open)
 		p.badge(suite.Outcome)
-		p.put(` <h3>$</h3> `, clipBytes(groupSubject(group), 200))
+		p.Put(` <h3>$</h3> `, safe.Clip(groupSubject(group), 200))
 		p.putGist(suite)
-		p.put(`</summary>`)
+		p.Put(`</summary>`)
 		p.putCard(suite, len(group) == 1)
-		p.put(`</details>`)
+		p.Put(`</details>`)
 	})
 }

@@ -5,6 +5,10 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+
+	"github.com/npusmoke/npusmoke/reports/internal/markup"
+	"github.com/npusmoke/npusmoke/reports/internal/safe"
+	"github.com/npusmoke/npusmoke/reports/internal/words"
 )
 
 const (
@@ -37,11 +41,11 @@ func (p *page) putMemory() {
 		return cmp.Or(compareFlags(a.Outcome.Green(), b.Outcome.Green()), cmp.Compare(b.Seconds, a.Seconds))
 	})
 	p.heading("memory", "Memory")
-	p.put(`<div class="charts">`)
-	left := putEach(p, suites, 12, p.putMemoryChart)
-	p.put(`</div>`)
+	p.Put(`<div class="charts">`)
+	left := markup.Each(p, suites, 12, p.putMemoryChart)
+	p.Put(`</div>`)
 	if left > 0 {
-		p.put(`<p class="dim">Not shown: $. <a href="events.jsonl">events.jsonl</a> has every sample.</p>`, counted(left, "suite"))
+		p.Put(`<p class="dim">Not shown: $. <a href="events.jsonl">events.jsonl</a> has every sample.</p>`, words.Counted(left, "suite"))
 	}
 }
 
@@ -50,16 +54,16 @@ func (p *page) putMemoryChart(suite *Suite) {
 	attempt := telltaleAttempt(suite)
 	host, devices := memoryCurves(attempt.Samples)
 	span := max(attempt.Samples[len(attempt.Samples)-1].Seconds, 0.001)
-	p.put("\n" + `<figure class="card"><figcaption>`)
+	p.Put("\n" + `<figure class="card"><figcaption>`)
 	p.badge(attempt.Outcome)
-	p.put(` <b>$</b></figcaption>`, clipBytes(suite.subject(), 100))
+	p.Put(` <b>$</b></figcaption>`, safe.Clip(suite.subject(), 100))
 	if len(devices) > 0 {
 		p.putPlot("Device", devices[:min(len(devices), maxCurves)], span, p.deviceCapacity(attempt))
 	}
 	if len(host.points) > 0 {
 		p.putPlot("Host", []memoryCurve{host}, span, 0)
 	}
-	p.put(`<div class="axis"><span>0</span><span>$</span></div></figure>`, elapsedText(span))
+	p.Put(`<div class="axis"><span>0</span><span>$</span></div></figure>`, words.Elapsed(span))
 }
 
 func memoryCurves(samples []Usage) (host memoryCurve, devices []memoryCurve) {
@@ -96,35 +100,35 @@ func highestPoint(points []memoryPoint) memoryPoint {
 	return slices.MaxFunc(points, func(a, b memoryPoint) int { return a.mb - b.mb })
 }
 
-func (p *page) putPlot(title markup, curves []memoryCurve, span float64, capacity int) {
+func (p *page) putPlot(title markup.HTML, curves []memoryCurve, span float64, capacity int) {
 	peak := 1
 	for _, curve := range curves {
 		peak = max(peak, highestPoint(curve.points).mb)
 	}
-	p.put(`<small>$: peak <b>$</b>`, title, memoryText(peak))
+	p.Put(`<small>$: peak <b>$</b>`, title, words.Memory(peak))
 	if capacity > 0 {
-		p.put(` of $`, memoryText(capacity))
+		p.Put(` of $`, words.Memory(capacity))
 	}
-	p.put(`</small><svg class="plot" viewBox="0 0 1000 100" preserveAspectRatio="none" role="img" aria-label="$ memory over time">`, title)
+	p.Put(`</small><svg class="plot" viewBox="0 0 1000 100" preserveAspectRatio="none" role="img" aria-label="$ memory over time">`, title)
 	top := float64(max(capacity, peak))
 	if capacity == 0 {
 		top *= 1.25 // a curve along the upper edge would read as a limit reached
 	}
 	for _, curve := range curves {
-		p.put(`<polyline class="$" fill="none" stroke="currentColor" points="`, curve.colour)
+		p.Put(`<polyline class="$" fill="none" stroke="currentColor" points="`, curve.colour)
 		// Keeping the highest of each stretch keeps the spike that ran out of memory.
 		for stretch := range slices.Chunk(curve.points, (len(curve.points)+maxCurvePoints-1)/maxCurvePoints) {
 			point := highestPoint(stretch)
-			p.put(`$,$ `, int(1000*point.seconds/span), 100-int(100*float64(point.mb)/top))
+			p.Put(`$,$ `, int(1000*point.seconds/span), 100-int(100*float64(point.mb)/top))
 		}
-		p.put(`"/>`)
+		p.Put(`"/>`)
 	}
-	p.put(`</svg>`)
+	p.Put(`</svg>`)
 	if len(curves) > 1 {
-		p.put(`<small class="legend">`)
+		p.Put(`<small class="legend">`)
 		for _, curve := range curves {
-			p.put(`<span><i class="$"></i>$</span> `, curve.colour, curve.label)
+			p.Put(`<span><i class="$"></i>$</span> `, curve.colour, curve.label)
 		}
-		p.put(`</small>`)
+		p.Put(`</small>`)
 	}
 }

@@ -4,6 +4,10 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/npusmoke/npusmoke/reports/internal/markup"
+	"github.com/npusmoke/npusmoke/reports/internal/safe"
+	"github.com/npusmoke/npusmoke/reports/internal/words"
 )
 
 func (p *page) putTrends() {
@@ -15,37 +19,37 @@ func (p *page) putTrends() {
 		return
 	}
 	p.heading("trends", "Metric trends")
-	p.put(`<div class="charts trends">`)
-	left := putEach(p, trends, maxTrends, p.putTrend)
-	p.put(`</div>`)
+	p.Put(`<div class="charts trends">`)
+	left := markup.Each(p, trends, maxTrends, p.putTrend)
+	p.Put(`</div>`)
 	p.more(left, "metric")
 }
 
 func (p *page) putTrend(trend Trend) {
 	points := trend.Points[max(0, len(trend.Points)-maxTrendPoints):]
 	last := points[len(points)-1]
-	p.put("\n"+`<figure class="card"><figcaption><small>$</small>$</figcaption><big>$</big><small>$</small>`,
-		clipBytes(trend.Suite, 100), clipBytes(trend.Metric, 100), shortNumber(last.Value), trend.againstMedian())
-	p.put(`<svg class="trend" role="img" aria-label="$ over $ runs">`, clipBytes(trend.Metric, 100), len(points))
+	p.Put("\n"+`<figure class="card"><figcaption><small>$</small>$</figcaption><big>$</big><small>$</small>`,
+		safe.Clip(trend.Suite, 100), safe.Clip(trend.Metric, 100), words.ShortNumber(float64(last.Value)), trend.againstMedian())
+	p.Put(`<svg class="trend" role="img" aria-label="$ over $ runs">`, safe.Clip(trend.Metric, 100), len(points))
 	heights := relativeHeights(points)
 	x := func(index int) int { return 100 * index / (len(points) - 1) }
 	y := func(index int) int { return 100 - int(100*heights[index]) }
-	p.put(`<svg viewBox="0 0 100 100" preserveAspectRatio="none"><polyline fill="none" stroke="currentColor" points="`)
+	p.Put(`<svg viewBox="0 0 100 100" preserveAspectRatio="none"><polyline fill="none" stroke="currentColor" points="`)
 	for index, point := range points {
 		if point.Value.finite() {
-			p.put(`$,$ `, x(index), y(index))
+			p.Put(`$,$ `, x(index), y(index))
 		}
 	}
-	p.put(`"/></svg>`)
+	p.Put(`"/></svg>`)
 	for index, point := range points {
-		class := markup("")
+		class := markup.HTML("")
 		if !point.Value.finite() {
 			class = ` class="bad"`
 		}
-		p.put(`<circle$ cx="$%" cy="$%" r="3"><title>$: $</title></circle>`,
-			class, x(index), y(index), point.Time.Format(minuteLayout), shortNumber(point.Value))
+		p.Put(`<circle$ cx="$%" cy="$%" r="3"><title>$: $</title></circle>`,
+			class, x(index), y(index), point.Time.Format(minuteLayout), words.ShortNumber(float64(point.Value)))
 	}
-	p.put(`</svg><div class="axis"><span>$</span><span>this run</span></div></figure>`, points[0].Time.Format("Jan 2"))
+	p.Put(`</svg><div class="axis"><span>$</span><span>this run</span></div></figure>`, points[0].Time.Format("Jan 2"))
 }
 
 // putChangesLink names the suspects that are not the suites' own doing.
@@ -59,9 +63,9 @@ func (p *page) putChangesLink() {
 			suspects = append(suspects, cmp.Or(change.Name, change.Kind))
 		}
 	}
-	p.put(`<p><a href="#changes">$ since the last green run</a>`, counted(len(p.Past.Diff.Changes)+p.Past.Diff.Omitted, "change"))
-	p.putIf(`, including: $`, clipBytes(strings.Join(suspects, ", "), 120))
-	p.put(`</p>`)
+	p.Put(`<p><a href="#changes">$ since the last green run</a>`, words.Counted(len(p.Past.Diff.Changes)+p.Past.Diff.Omitted, "change"))
+	p.PutIf(`, including: $`, safe.Clip(strings.Join(suspects, ", "), 120))
+	p.Put(`</p>`)
 }
 
 func (p *page) putChanges() {
@@ -71,16 +75,16 @@ func (p *page) putChanges() {
 	diff := p.Past.Diff
 	p.heading("changes", "Since the last green run")
 	if len(diff.Changes) == 0 {
-		p.put(`<p>Nothing that is recorded differs from <code>$</code>.</p>`, diff.Old)
+		p.Put(`<p>Nothing that is recorded differs from <code>$</code>.</p>`, diff.Old)
 		return
 	}
-	p.put(`<p class="dim">That run is <code>$</code>.</p><table class="changes"><thead><tr><th>What<th>Then<th>Now<tbody>`, diff.Old)
-	left := putEach(p, diff.Changes, maxPastChanges, func(change Change) {
-		p.put(`<tr><td><span class="dim">$</span> $<td>$<td><b>$</b> <span class="dim">$</span>`,
+	p.Put(`<p class="dim">That run is <code>$</code>.</p><table class="changes"><thead><tr><th>What<th>Then<th>Now<tbody>`, diff.Old)
+	left := markup.Each(p, diff.Changes, maxPastChanges, func(change Change) {
+		p.Put(`<tr><td><span class="dim">$</span> $<td>$<td><b>$</b> <span class="dim">$</span>`,
 			change.Kind, change.subject(), change.Old, change.New, change.percent())
 	})
-	p.put(`</table>`)
+	p.Put(`</table>`)
 	if left += diff.Omitted; left > 0 {
-		p.put(`<p class="dim">Not shown: $. <code>npusmoke diff</code> lists them all.</p>`, counted(left, "change"))
+		p.Put(`<p class="dim">Not shown: $. <code>npusmoke diff</code> lists them all.</p>`, words.Counted(left, "change"))
 	}
 }

@@ -3,6 +3,10 @@ package reports
 import (
 	"maps"
 	"slices"
+
+	"github.com/npusmoke/npusmoke/reports/internal/markup"
+	"github.com/npusmoke/npusmoke/reports/internal/safe"
+	"github.com/npusmoke/npusmoke/reports/internal/words"
 )
 
 // longTable is the number of suites above which the uneventful ones are folded away.
@@ -10,40 +14,32 @@ const longTable = 30
 
 // putStrays shows what suites left running, which the next suite would have met.
 func (p *page) putStrays() {
-	suites := p.suitesWhere(func(s *Suite) bool { return len(s.Strays) > 0 || len(unkillable(s)) > 0 })
+	suites := p.suitesWhere(func(s *Suite) bool { return len(s.Strays) > 0 || len(s.survivors()) > 0 })
 	if len(suites) == 0 {
 		return
 	}
 	p.heading("strays", "Stray processes")
-	p.put(`<div class="card">`)
-	left := putEach(p, suites, 30, func(suite *Suite) {
-		if survivors := unkillable(suite); len(survivors) > 0 {
-			p.put(`<p><span class="badge bad">still running</span> <b>$</b> left processes that would not die:</p>`, suite.subject())
+	p.Put(`<div class="card">`)
+	left := markup.Each(p, suites, 30, func(suite *Suite) {
+		if survivors := suite.survivors(); len(survivors) > 0 {
+			p.Put(`<p><span class="badge bad">still running</span> <b>$</b> left processes that would not die:</p>`, suite.subject())
 			p.putProcesses(survivors)
 		}
 		if len(suite.Strays) > 0 {
-			p.put(`<p><span class="badge warn">ended</span> These outlived <b>$</b>:</p>`, suite.subject())
+			p.Put(`<p><span class="badge warn">ended</span> These outlived <b>$</b>:</p>`, suite.subject())
 			p.putProcesses(suite.Strays)
 		}
 	})
-	p.put(`</div>`)
+	p.Put(`</div>`)
 	p.more(left, "suite")
 }
 
-func unkillable(suite *Suite) []Process {
-	var survivors []Process
-	for index := range suite.AttemptDetails {
-		survivors = append(survivors, suite.AttemptDetails[index].Survivors...)
-	}
-	return survivors
-}
-
 func (p *page) putProcesses(processes []Process) {
-	p.put(`<div class="log">`)
-	left := putEach(p, processes, 20, func(process Process) {
-		p.put(`<div><samp>$</samp></div>`, process.listingText())
+	p.Put(`<div class="log">`)
+	left := markup.Each(p, processes, 20, func(process Process) {
+		p.Put(`<div><samp>$</samp></div>`, process.listingText())
 	})
-	p.put(`</div>`)
+	p.Put(`</div>`)
 	p.more(left, "process")
 }
 
@@ -55,9 +51,9 @@ func (p *page) putSuites() {
 	p.putSuiteTable(p.suitesWhere(func(s *Suite) bool { return !folded(s) }))
 	for _, outcome := range []Outcome{Passed, Canceled, Skipped} {
 		if suites := p.suitesWhere(func(s *Suite) bool { return s.Outcome == outcome && folded(s) }); len(suites) > 0 {
-			p.put(`<details class="fold"><summary>$ $</summary>`, counted(len(suites), "suite"), string(outcome))
+			p.Put(`<details class="fold"><summary>$ $</summary>`, words.Counted(len(suites), "suite"), string(outcome))
 			p.putSuiteTable(suites)
-			p.put(`</details>`)
+			p.Put(`</details>`)
 		}
 	}
 }
@@ -66,33 +62,33 @@ func (p *page) putSuiteTable(suites []*Suite) {
 	if len(suites) == 0 {
 		return
 	}
-	p.put(`<table class="suites"><thead><tr><th class="number">Id<th>Outcome<th>Suite<th class="number">Time<th>Devices<th>Log<tbody>`)
-	left := putEach(p, suites, 1000, p.putSuiteRow)
-	p.put(`</table>`)
+	p.Put(`<table class="suites"><thead><tr><th class="number">Id<th>Outcome<th>Suite<th class="number">Time<th>Devices<th>Log<tbody>`)
+	left := markup.Each(p, suites, 1000, p.putSuiteRow)
+	p.Put(`</table>`)
 	p.more(left, "suite")
 }
 
 func (p *page) putSuiteRow(suite *Suite) {
-	p.put("\n"+`<tr id="s$"><td class="number">$<td>`, suite.ID, suite.ID)
+	p.Put("\n"+`<tr id="s$"><td class="number">$<td>`, suite.ID, suite.ID)
 	p.badge(suite.Outcome)
-	p.put(`<td>$`, clipBytes(suite.shownTitle(), 200))
-	p.putIf(`<small>$</small>`, clipBytes(suite.Reason, 300))
+	p.Put(`<td>$`, safe.Clip(suite.shownTitle(), 200))
+	p.PutIf(`<small>$</small>`, safe.Clip(suite.Reason, 300))
 	attempt := suite.shownAttempt()
 	if attempt == nil {
-		p.put(`<td><td><td>`)
+		p.Put(`<td><td><td>`)
 		return
 	}
-	putEach(p, attempt.Notes, 5, func(note string) { p.put(`<small>$</small>`, note) })
+	markup.Each(p, attempt.Notes, 5, func(note string) { p.Put(`<small>$</small>`, note) })
 	p.putMetrics(suite.Metrics)
-	p.put(`<td class="number">$<td>`, elapsedText(suite.Seconds))
+	p.Put(`<td class="number">$<td>`, words.Elapsed(suite.Seconds))
 	if suite.onSeveralNodes() {
-		p.put(`each node<td>`)
+		p.Put(`each node<td>`)
 	} else {
-		p.putIf(`$ `, attempt.Node)
-		p.put(`$<td>`, idRanges(suite.Devices))
+		p.PutIf(`$ `, attempt.Node)
+		p.Put(`$<td>`, words.IDRanges(suite.Devices))
 	}
 	if suite.Log != "" {
-		p.link(suite.Log, clipBytes(suite.Log, 28))
+		p.Link(suite.Log, safe.Clip(suite.Log, 28))
 	}
 }
 
@@ -100,12 +96,12 @@ func (p *page) putMetrics(metrics map[string]Number) {
 	if len(metrics) == 0 {
 		return
 	}
-	p.put(`<small class="metrics">`)
-	left := putEach(p, slices.Sorted(maps.Keys(metrics)), 30, func(name string) {
-		p.put(`<span>$ <b>$</b></span> `, clipBytes(name, 100), shortNumber(metrics[name]))
+	p.Put(`<small class="metrics">`)
+	left := markup.Each(p, slices.Sorted(maps.Keys(metrics)), 30, func(name string) {
+		p.Put(`<span>$ <b>$</b></span> `, safe.Clip(name, 100), words.ShortNumber(float64(metrics[name])))
 	})
 	if left > 0 {
-		p.put(`and $ more`, left)
+		p.Put(`and $ more`, left)
 	}
-	p.put(`</small>`)
+	p.Put(`</small>`)
 }

@@ -138,8 +138,8 @@ var _ = Describe("The page", func() {
 	DescribeTable("links only to files of the run folder",
 		func(path, want string) {
 			var p page
-			p.link(path, "log")
-			Expect(string(p.html)).To(Equal(want))
+			p.Link(path, "log")
+			Expect(string(p.Bytes())).To(Equal(want))
 		},
 		Entry(nil, "test_1/plog/a b#?.log", `<a href="test_1/plog/a%20b%23%3F.log">log</a>`),
 		Entry(nil, "javascript:alert(1)", `<a href="./javascript:alert%281%29">log</a>`),

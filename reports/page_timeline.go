@@ -7,6 +7,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/npusmoke/npusmoke/reports/internal/markup"
+	"github.com/npusmoke/npusmoke/reports/internal/safe"
+	"github.com/npusmoke/npusmoke/reports/internal/words"
 )
 
 const (
@@ -43,15 +47,15 @@ func (p *page) putTimeline() {
 	}
 	lanes, rows := layOutLanes(bars)
 	p.heading("timeline", "Timeline")
-	p.put(`<div class="card timeline" style="--lane:$px"><div class="lanes">`, max(16, min(28, 320/len(lanes))))
+	p.Put(`<div class="card timeline" style="--lane:$px"><div class="lanes">`, max(16, min(28, 320/len(lanes))))
 	for _, label := range lanes {
-		p.put(`<div>$</div>`, label)
+		p.Put(`<div>$</div>`, label)
 	}
-	p.put(`</div><div class="track">`)
+	p.Put(`</div><div class="track">`)
 	// If there is no room for all, the bars that are left out are green ones.
 	slices.SortStableFunc(bars, func(a, b timelineBar) int { return compareFlags(a.attempt.Outcome.Green(), b.attempt.Outcome.Green()) })
-	left := putEach(p, bars, 1500, func(bar timelineBar) { p.putBar(bar, rows, span) })
-	p.put(`</div><div class="axis"><span>0</span><span>$</span><span>$</span></div></div>`, elapsedText(span/2), elapsedText(span))
+	left := markup.Each(p, bars, 1500, func(bar timelineBar) { p.putBar(bar, rows, span) })
+	p.Put(`</div><div class="axis"><span>0</span><span>$</span><span>$</span></div></div>`, words.Elapsed(span/2), words.Elapsed(span))
 	p.more(left, "bar")
 }
 
@@ -61,8 +65,7 @@ func (p *page) timelineBars() []timelineBar {
 	for _, suite := range p.suitesWhere(func(s *Suite) bool { return len(s.AttemptDetails) > 0 }) {
 		for index := range suite.AttemptDetails {
 			attempt := &suite.AttemptDetails[index]
-			// Round(0) drops the monotonic clock, which a page rebuilt from the journal cannot have.
-			from := min(max(attempt.Started.Round(0).Sub(p.Started).Seconds(), 0), p.Seconds)
+			from := min(max(attempt.Started.Sub(p.Started).Seconds(), 0), p.Seconds)
 			to := min(from+max(attempt.Seconds, 0), p.Seconds)
 			if attempt.Reason == cutShort {
 				to = p.Seconds
@@ -117,7 +120,7 @@ func layOutLanes(bars []timelineBar) (labels []string, rows map[lane]int) {
 		}
 	}
 	lanes := slices.SortedFunc(maps.Keys(rows), func(a, b lane) int {
-		return cmp.Or(strings.Compare(a.node, b.node), compareFlags(a.spare, b.spare), cmp.Compare(a.number, b.number))
+		return cmp.Or(words.CompareNumbered(a.node, b.node), compareFlags(a.spare, b.spare), cmp.Compare(a.number, b.number))
 	})
 	for group := range slices.Chunk(lanes, (len(lanes)+maxLanes-1)/maxLanes) {
 		for _, one := range group {
@@ -130,7 +133,7 @@ func layOutLanes(bars []timelineBar) (labels []string, rows map[lane]int) {
 		if len(group) > 1 {
 			label += " +" + strconv.Itoa(len(group)-1)
 		}
-		labels = append(labels, strings.TrimSpace(clipBytes(group[0].node, 40)+" "+label))
+		labels = append(labels, strings.TrimSpace(safe.Clip(group[0].node, 40)+" "+label))
 	}
 	return labels, rows
 }
@@ -154,8 +157,8 @@ func (p *page) putBar(bar timelineBar, rows map[lane]int, span float64) {
 		used[index] = rows[one]
 	}
 	slices.Sort(used)
-	name := strconv.Itoa(bar.suite.ID) + " " + clipBytes(bar.suite.Name, 60)
-	tip := name + ": " + string(bar.attempt.Outcome) + ", " + elapsedText(bar.attempt.Seconds)
+	name := strconv.Itoa(bar.suite.ID) + " " + safe.Clip(bar.suite.Name, 60)
+	tip := name + ": " + string(bar.attempt.Outcome) + ", " + words.Elapsed(bar.attempt.Seconds)
 	if bar.joined > 0 {
 		name, tip = "", fmt.Sprintf("%s, and %d more like it", tip, bar.joined)
 	}
@@ -164,9 +167,9 @@ func (p *page) putBar(bar timelineBar, rows map[lane]int, span float64) {
 		if index+1 < len(used) && used[index+1] <= last+1 {
 			continue
 		}
-		p.put(`<a class="$" href="#s$" title="$" style="left:$%;width:$%;--row:$;--rows:$"><span>$</span></a>`, toneOf(bar.attempt.Outcome),
+		p.Put(`<a class="$" href="#s$" title="$" style="left:$%;width:$%;--row:$;--rows:$"><span>$</span></a>`, toneOf(bar.attempt.Outcome),
 			bar.suite.ID, tip, 100*bar.from/span, 100*(bar.to-bar.from)/span, first, last-first+1, name)
-		if len(p.html) > p.end {
+		if p.Full() {
 			return
 		}
 		first = used[min(index+1, len(used)-1)]

@@ -73,7 +73,7 @@ func (r *Result) apply(event Event) {
 	case event.RunEnded != nil:
 		r.Complete, r.ExitCode, r.Reason = true, event.RunEnded.ExitCode, event.RunEnded.Reason
 	}
-	r.Seconds = event.Time.Sub(r.Started).Round(time.Millisecond).Seconds()
+	r.Seconds = max(r.Seconds, event.Time.Sub(r.Started).Round(time.Millisecond).Seconds()) // a clock may be set back
 }
 
 func (r *Result) begin(run Run, started time.Time) {
@@ -166,4 +166,13 @@ func (s *Suite) shownAttempt() *Attempt {
 		return nil
 	}
 	return &s.AttemptDetails[s.shown]
+}
+
+// survivors are the processes of any attempt that would not die.
+func (s *Suite) survivors() []Process {
+	var survivors []Process
+	for index := range s.AttemptDetails {
+		survivors = append(survivors, s.AttemptDetails[index].Survivors...)
+	}
+	return survivors
 }

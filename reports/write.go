@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+
+	"github.com/npusmoke/npusmoke/reports/internal/runfolder"
 )
 
 // reportFile is one file of the run folder that is made from the result.
@@ -25,7 +27,7 @@ func reportFiles() []reportFile {
 		{"junit.xml", renderJUnit},
 		{"summary.md", renderMarkdown},
 		{"report.html", renderPage},
-		{"result.json", renderJSON},
+		{runfolder.Result, renderJSON},
 	}
 }
 

@@ -9,11 +9,13 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+
+	"github.com/npusmoke/npusmoke/reports/internal/junit"
 )
 
 var rewriteGolden = flag.Bool("golden", false, "rewrite the files in testdata/golden")
 
-func parsedJUnit(text string) (report junitReport) {
+func parsedJUnit(text string) (report junit.Document) {
 	GinkgoHelper()
 	Expect(xml.Unmarshal([]byte(text), &report)).To(Succeed())
 	return report

@@ -1,9 +1,11 @@
-package reports
+package terminal
 
 import (
 	"bytes"
 	"time"
 	"unicode/utf8"
+
+	"github.com/npusmoke/npusmoke/reports/internal/safe"
 )
 
 // longestShownLine is where a line without end is broken.
@@ -14,9 +16,9 @@ const longestShownLine = 16 << 10
 // frame of a progress bar: a terminal shows the newest in the status line, and
 // anything else gets one now and then.
 type lineCutter struct {
-	screen   *screen
+	screen   *Screen
 	prefix   string
-	patience consolePatience
+	patience Patience
 
 	partial      []byte // since the last line feed or carriage return
 	partialSince time.Time
@@ -70,7 +72,7 @@ func (l *lineCutter) endLine() {
 
 // newest is what a terminal would show on the unfinished line. A frame is often followed by a bare colour reset.
 func (l *lineCutter) newest() []byte {
-	if len(l.frame) > 0 && len(appendPrintable(nil, l.partial, false)) == 0 {
+	if len(l.frame) > 0 && len(safe.Append(nil, l.partial, false)) == 0 {
 		return l.frame
 	}
 	return l.partial
@@ -102,13 +104,13 @@ func (l *lineCutter) showWaiting(now time.Time) {
 	switch {
 	case len(l.newest()) == 0:
 	case l.inBar:
-		if now.Sub(l.frameShown) >= l.patience.frame {
+		if now.Sub(l.frameShown) >= l.patience.Frame {
 			l.flush()
 			l.frameShown, l.inBar, l.lineShown = now, true, true
 		}
 	case l.partialSince.IsZero():
 		l.partialSince = now
-	case now.Sub(l.partialSince) >= l.patience.partial:
+	case now.Sub(l.partialSince) >= l.patience.Partial:
 		l.showPartial()
 	}
 }

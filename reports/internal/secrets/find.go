@@ -1,4 +1,5 @@
-package reports
+// Package secrets finds the values that look secret, and masks them in text.
+package secrets
 
 import (
 	"net/url"
@@ -11,11 +12,12 @@ import (
 // shortestSecret is the least length that is searched for. Anything shorter turns up everywhere by chance.
 const shortestSecret = 4
 
-// secrets are the texts that no report may hold.
-type secrets []string
+// Set is the texts that no report may hold.
+type Set []string
 
-func findSecrets(env []string) secrets {
-	var found secrets
+// Find collects the values that look secret from a list of NAME=value.
+func Find(env []string) Set {
+	var found Set
 	for _, entry := range env {
 		name, value, _ := strings.Cut(entry, "=")
 		if looksSecret(name, value) {

@@ -1,4 +1,4 @@
-package reports
+package terminal
 
 import (
 	"errors"
@@ -11,24 +11,24 @@ import (
 	"golang.org/x/term"
 )
 
-// consoleOutput is the file behind a console. One goroutine writes to it while another watches how that goes.
-type consoleOutput struct {
+// output is the file behind a console. One goroutine writes to it while another watches how that goes.
+type output struct {
 	file    *os.File
 	broken  bool
 	written atomic.Int64
 	writing atomic.Bool
 }
 
-// outputProgress stays the same, with writing set, for as long as the reader takes nothing.
-type outputProgress struct {
-	writing bool
+// Progress stays the same, with Writing set, for as long as the reader takes nothing.
+type Progress struct {
+	Writing bool
 	written int64
 	unread  int
 }
 
 // write goes a page at a time, so that a slow reader can be told from a stalled one.
 // After an error it drops everything.
-func (o *consoleOutput) write(data []byte) {
+func (o *output) write(data []byte) {
 	const page = 4096
 	o.writing.Store(true)
 	defer o.writing.Store(false)
@@ -44,19 +44,19 @@ func (o *consoleOutput) write(data []byte) {
 	}
 }
 
-func (o *consoleOutput) progress() outputProgress {
-	now := outputProgress{writing: o.writing.Load(), written: o.written.Load()}
+func (o *output) progress() Progress {
+	now := Progress{Writing: o.writing.Load(), written: o.written.Load()}
 	// A full pipe takes nothing until a whole page is free, but its fill shows every byte that is read.
 	o.control(func(fd int) { now.unread, _ = unix.IoctlGetInt(fd, unix.TIOCINQ) })
 	return now
 }
 
-func (o *consoleOutput) isTerminal() (is bool) {
+func (o *output) isTerminal() (is bool) {
 	o.control(func(fd int) { is = term.IsTerminal(fd) })
 	return is
 }
 
-func (o *consoleOutput) columns() int {
+func (o *output) columns() int {
 	columns := 80
 	o.control(func(fd int) {
 		if width, _, err := term.GetSize(fd); err == nil && width > 0 {
@@ -67,7 +67,7 @@ func (o *consoleOutput) columns() int {
 }
 
 // control lends out the descriptor without changing its mode, as File.Fd may. For a closed file it does nothing.
-func (o *consoleOutput) control(use func(fd int)) {
+func (o *output) control(use func(fd int)) {
 	if raw, err := o.file.SyscallConn(); err == nil {
 		_ = raw.Control(func(fd uintptr) { use(int(fd)) })
 	}

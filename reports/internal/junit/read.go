@@ -1,10 +1,11 @@
-package reports
+package junit
 
 import (
 	"cmp"
 	"encoding/xml"
 	"io"
 	"io/fs"
+	"math"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -14,6 +15,9 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/runes"
 	"golang.org/x/text/transform"
+
+	"github.com/npusmoke/npusmoke/reports/internal/runfolder"
+	"github.com/npusmoke/npusmoke/reports/internal/safe"
 )
 
 // The limits on reading a suite's own JUnit files.
@@ -25,10 +29,15 @@ const (
 	longestCaseMessage = 600
 )
 
-// ReadTestCases collects the test cases of the JUnit files (*.xml) in a suite's
-// artifacts folder and below. It keeps at most 1,000, failures before others,
-// and takes what it can from a file that was cut short.
-func ReadTestCases(artifacts string) []TestCase {
+// Found is a case that was read, with its texts cut to a length that a journal can hold.
+type Found struct {
+	Class, Name, Message string
+	Seconds              float64
+	Failed, Skipped      bool
+}
+
+// Read collects the cases of the JUnit files in a folder and below, failures first.
+func Read(artifacts string) []Found {
 	reader := caseReader{budget: mostJUnitBytes}
 	entries := 0
 	_ = filepath.WalkDir(artifacts, func(path string, entry fs.DirEntry, err error) error { // unreadable parts hold no cases
@@ -46,11 +55,11 @@ func ReadTestCases(artifacts string) []TestCase {
 
 type caseReader struct {
 	budget         int64
-	failed, others []TestCase
+	failed, others []Found
 }
 
 func (c *caseReader) readFile(path string) {
-	file, err := openRegular(path)
+	file, err := runfolder.OpenRegular(path)
 	if err != nil {
 		return
 	}
@@ -77,16 +86,16 @@ func (c *caseReader) read(file io.Reader) {
 		if isJUnit = isJUnit || strings.HasPrefix(element.Name.Local, "testsuite"); !isJUnit {
 			return
 		}
-		var test junitCase
+		var test Case
 		if element.Name.Local == "testcase" && decoder.DecodeElement(&test, &element) == nil {
-			c.keep(test.testCase())
+			c.keep(test.found())
 		}
 	}
 }
 
-func (c *caseReader) keep(test TestCase) {
+func (c *caseReader) keep(test Found) {
 	list := &c.others
-	if test.Outcome == Failed {
+	if test.Failed {
 		list = &c.failed
 	}
 	if len(*list) < mostTestCases {
@@ -94,19 +103,17 @@ func (c *caseReader) keep(test TestCase) {
 	}
 }
 
-func (j junitCase) testCase() TestCase {
-	test := TestCase{Class: clipBytes(j.Class, longestCaseName), Name: clipBytes(j.Name, longestCaseName), Outcome: Passed}
-	if seconds, err := strconv.ParseFloat(j.Time, 64); err == nil && seconds > 0 && Number(seconds).finite() {
+func (j Case) found() Found {
+	test := Found{Class: safe.Clip(j.Class, longestCaseName), Name: safe.Clip(j.Name, longestCaseName)}
+	if seconds, err := strconv.ParseFloat(j.Time, 64); err == nil && seconds > 0 && !math.IsInf(seconds, 0) {
 		test.Seconds = seconds
 	}
 	problem := cmp.Or(j.Failure, j.Error, j.Skipped)
 	if problem == nil {
 		return test
 	}
-	test.Outcome, test.Message = Failed, clipBytes(strings.TrimSpace(cmp.Or(problem.Message, problem.Text)), longestCaseMessage)
-	if problem == j.Skipped {
-		test.Outcome = Skipped
-	}
+	test.Failed, test.Skipped = problem != j.Skipped, problem == j.Skipped
+	test.Message = safe.Clip(strings.TrimSpace(cmp.Or(problem.Message, problem.Text)), longestCaseMessage)
 	return test
 }
 

@@ -1,4 +1,5 @@
-package reports
+// Package runfolder finds the folders of past runs without reading them.
+package runfolder
 
 import (
 	"cmp"
@@ -8,23 +9,23 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/npusmoke/npusmoke/reports/internal/words"
 )
 
 const (
-	// StampLayout is the time in a run folder's name, by which history finds the newest runs without opening them.
-	StampLayout = "20060102_150405"
-	// maxProbes bounds the search for recent runs among folders whose names tell no time, as in /tmp.
-	maxProbes = 500
+	// MaxProbes bounds the search for recent runs among folders whose names tell no time, as in /tmp.
+	MaxProbes = 500
 )
 
-// runFolder is a folder that may hold a run, and a cheap guess at when it ran.
-type runFolder struct {
-	path string
+// Folder is a folder that may hold a run, and a cheap guess at when it ran.
+type Folder struct {
+	Path string
 	when time.Time
 }
 
-// stampOf returns the time in a default run folder's name, or zero.
-func stampOf(name string) time.Time {
+// StampOf returns the time in a default run folder's name, or zero.
+func StampOf(name string) time.Time {
 	if !stamped(name) {
 		return time.Time{}
 	}
@@ -54,7 +55,7 @@ func subfolders(dir string) ([]string, error) {
 }
 
 // earlierRuns lists the runs that a reused folder keeps.
-func earlierRuns(runDir string, limit int) []runFolder {
+func earlierRuns(runDir string, limit int) []Folder {
 	dir := filepath.Join(runDir, "earlier")
 	names, _ := subfolders(dir) // most runs have none
 	return likelyRuns(dir, names, "", limit)
@@ -62,7 +63,7 @@ func earlierRuns(runDir string, limit int) []runFolder {
 
 // likelyRuns picks the folders that hold the most recent runs, without opening any run; all of them if limit is 0.
 // Where there are too many to look into, those named like self, and then the highest numbered, are tried.
-func likelyRuns(dir string, names []string, self string, limit int) []runFolder {
+func likelyRuns(dir string, names []string, self string, limit int) []Folder {
 	var dated, undated []string
 	for _, name := range names {
 		switch {
@@ -75,11 +76,11 @@ func likelyRuns(dir string, names []string, self string, limit int) []runFolder 
 	}
 	if limit > 0 {
 		slices.SortFunc(dated, compareStamped)
-		dated, undated = dated[max(0, len(dated)-limit):], mostPromising(undated, self, max(limit, maxProbes))
+		dated, undated = dated[max(0, len(dated)-limit):], mostPromising(undated, self, max(limit, MaxProbes))
 	}
-	folders := make([]runFolder, 0, len(dated))
+	folders := make([]Folder, 0, len(dated))
 	for _, name := range dated {
-		folders = append(folders, runFolder{filepath.Join(dir, name), stampOf(name)})
+		folders = append(folders, Folder{filepath.Join(dir, name), StampOf(name)})
 	}
 	for _, name := range undated {
 		if folder, holdsRun := probeFolder(filepath.Join(dir, name)); holdsRun {
@@ -102,9 +103,9 @@ func mostPromising(names []string, self string, limit int) []string {
 			others = append(others, name)
 		}
 	}
-	slices.SortFunc(alike, compareNumbered)
+	slices.SortFunc(alike, words.CompareNumbered)
 	if len(alike) < limit {
-		slices.SortFunc(others, compareNumbered)
+		slices.SortFunc(others, words.CompareNumbered)
 		alike = append(others, alike...)
 	}
 	return alike[len(alike)-limit:]
@@ -112,31 +113,23 @@ func mostPromising(names []string, self string, limit int) []string {
 
 // compareStamped orders the runs of one second by their suffixes.
 func compareStamped(a, b string) int {
-	return cmp.Or(strings.Compare(a[:len(StampLayout)], b[:len(StampLayout)]), compareNumbered(a, b))
-}
-
-// compareNumbered puts build-9 before build-10.
-func compareNumbered(a, b string) int {
-	if len(a) != len(b) {
-		return cmp.Compare(len(a), len(b))
-	}
-	return strings.Compare(a, b)
+	return cmp.Or(strings.Compare(a[:len(StampLayout)], b[:len(StampLayout)]), words.CompareNumbered(a, b))
 }
 
 // probeFolder prefers the journal's time, since `npusmoke report` rewrites result.json.
-func probeFolder(path string) (folder runFolder, holdsRun bool) {
-	for _, name := range []string{"/" + journalName, "/result.json"} {
+func probeFolder(path string) (folder Folder, holdsRun bool) {
+	for _, name := range []string{"/" + Journal, "/" + Result} {
 		if info, err := os.Stat(path + name); err == nil {
-			return runFolder{path, info.ModTime()}, true
+			return Folder{path, info.ModTime()}, true
 		}
 	}
-	return runFolder{}, false
+	return Folder{}, false
 }
 
 // newestFolders sorts newest first.
-func newestFolders(folders []runFolder, limit int) []runFolder {
-	slices.SortFunc(folders, func(a, b runFolder) int {
-		return cmp.Or(b.when.Compare(a.when), compareNumbered(b.path, a.path))
+func newestFolders(folders []Folder, limit int) []Folder {
+	slices.SortFunc(folders, func(a, b Folder) int {
+		return cmp.Or(b.when.Compare(a.when), words.CompareNumbered(b.Path, a.Path))
 	})
 	if limit > 0 && len(folders) > limit {
 		return folders[:limit]
@@ -145,20 +138,20 @@ func newestFolders(folders []runFolder, limit int) []runFolder {
 }
 
 // withEarlierRuns adds what each of the folders keeps of its earlier runs.
-func withEarlierRuns(folders []runFolder, limit int) []runFolder {
+func withEarlierRuns(folders []Folder, limit int) []Folder {
 	for _, folder := range folders {
-		folders = append(folders, earlierRuns(folder.path, limit)...)
+		folders = append(folders, earlierRuns(folder.Path, limit)...)
 	}
 	return newestFolders(folders, limit)
 }
 
-// runsIn lists the runs in dir, newest first. If dir is itself a run, that counts, and its artifacts do not.
-func runsIn(dir string, limit int) ([]runFolder, error) {
+// In lists the runs in dir, newest first. If dir is itself a run, that counts, and its artifacts do not.
+func In(dir string, limit int) ([]Folder, error) {
 	names, err := subfolders(dir)
 	if err != nil {
 		return nil, err
 	}
-	var folders []runFolder
+	var folders []Folder
 	if own, holdsRun := probeFolder(filepath.Clean(dir)); holdsRun {
 		folders = append(folders, own)
 		names = slices.DeleteFunc(names, func(name string) bool { return strings.HasPrefix(name, "test_") })
@@ -166,8 +159,8 @@ func runsIn(dir string, limit int) ([]runFolder, error) {
 	return withEarlierRuns(append(folders, likelyRuns(dir, names, "", limit)...), limit), nil
 }
 
-// runsAround lists the siblings of runDir and its own earlier runs, newest first.
-func runsAround(runDir string, limit int) []runFolder {
+// Around lists the siblings of runDir and its own earlier runs, newest first.
+func Around(runDir string, limit int) []Folder {
 	parent, self := filepath.Dir(runDir), filepath.Base(runDir)
 	if self == "." || self == ".." {
 		absolute, _ := filepath.Abs(runDir) // on failure there is no name to leave out, and no sibling to find

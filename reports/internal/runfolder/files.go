@@ -1,0 +1,28 @@
+package runfolder
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"syscall"
+)
+
+const (
+	// StampLayout is the time in a default run folder's name.
+	StampLayout = "20060102_150405"
+	// Journal and Result are the files by which a folder is known to hold a run.
+	Journal = "events.jsonl"
+	Result  = "result.json"
+)
+
+// OpenRegular refuses pipes and devices, which could block or never end.
+func OpenRegular(path string) (*os.File, error) {
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, err
+	}
+	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
+		return nil, errors.Join(fmt.Errorf("%s is not a regular file", path), err, file.Close())
+	}
+	return file, nil
+}

@@ -1,0 +1,58 @@
+package secrets
+
+import (
+	"strings"
+	"testing"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+)
+
+func TestSecrets(t *testing.T) {
+	RegisterFailHandler(Fail)
+	RunSpecs(t, "secrets")
+}
+
+var _ = Describe("secrets", func() {
+	const value = "hf_made_up_value"
+	masked := func(text string, env ...string) string { return Find(env).Mask(text) }
+
+	It("are known by the variable's name", func() {
+		for name := range strings.FieldsSeq(`HF_TOKEN hf_token GITHUB_TOKEN NPM_AUTHTOKEN CI_PASSWORD PGPASSWORD MYSQL_PWD DB_PASS
+			API_KEYS ACCESS_TOKENS DB_PASS_PROD SSHPASS AUTH_HEADER REDIS_PW
+			WANDB_API_KEY OPENAI_APIKEY AWS_SECRET_ACCESS_KEY CLIENT_SECRET SSH_PRIVATE_KEY HF_TOKEN_2 TOKEN2 OBS_SK
+			REGISTRY_AUTH GH_PAT SLACK_WEBHOOK_URL GPG_PASSPHRASE DOCKER_CREDENTIALS RAY_AUTH_TOKEN`) {
+			Expect(masked("a "+value+" b", name+"="+value)).To(Equal("a *** b"), name)
+		}
+	})
+
+	It("leave other variables readable", func() {
+		for entry := range strings.FieldsSeq(`TOKENIZER_PATH=/models/qwen MAX_TOKENS=4096 MAX_TOKEN_LEN=4096 EOS_TOKEN_ID=151643
+			RAY_AUTH_MODE=token RAY_AUTH_TOKEN_PATH=/run/token PASSWORD_FILE=/run/password TOKENIZERS_PARALLELISM=false
+			HF_HUB_DISABLE_IMPLICIT_TOKEN=true PWD=/home/ci OLDPWD=/home/ci SSH_AUTH_SOCK=/tmp/agent GIT_AUTHOR_EMAIL=ci@example.com
+			KEYBOARD=dvorak REMOTE=ssh://git@example.com/repo HF_TOKEN= PROMPT_KEY=prompt PAD_TOKEN=<pad>`) {
+			_, plain, _ := strings.Cut(entry, "=")
+			Expect(masked("a "+plain, entry)).To(Equal("a "+plain), entry)
+		}
+	})
+
+	DescribeTable("are masked", func(entry, text, want string) { Expect(masked(text, entry)).To(Equal(want)) },
+		Entry("as a number", "DB_PASSWORD=123456", "tried 123456", "tried ***"),
+		Entry("within a URL", "PIP_INDEX_URL=https://ci:p%40ssword@example.com/simple", "ci:p%40ssword@ and p@ssword", "ci:***@ and ***"),
+		Entry("within a URL that does not escape them", "https_proxy=http://ci:a/b#c@d!@example.com:80", "ci:a/b#c@d!@example.com", "ci:***@example.com"),
+		Entry("in place of a URL's user", "REPO=https://"+value+"@example.com/repo", value, "***"),
+		Entry("in a URL's query", "MODEL=https://example.com/m?rev=main&access_token="+value, "main "+value, "main ***"),
+		Entry("line by line", "SSH_KEY=first line\r\n  second line\n", "got second line", "got ***"),
+		Entry("when quoted", `PASSWORD=it's "so"`, `'it'"'"'s "so"' "it's \"so\""`, `'***' "***"`),
+		Entry("without their scheme", "AUTHORIZATION=Bearer "+value, value, "***"),
+		Entry("before a clip mark", "HF_TOKEN="+value, "use hf_made…", "use ***…"),
+		Entry("after a clip mark", "HF_TOKEN="+value, "…up_value was used", "…*** was used"),
+		Entry("between clip marks", "HF_TOKEN="+value, "…made_up…", "…***…"),
+		Entry("but not what merely resembles a part", "HF_TOKEN="+value, "hf_made it… value", "hf_made it… value"),
+	)
+
+	It("go whole when two overlap", func() {
+		Expect(masked("<abcdefgh>", "A_TOKEN=abcdef", "B_TOKEN=defgh")).To(Equal("<***>"))
+	})
+
+})

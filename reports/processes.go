@@ -1,0 +1,43 @@
+package reports
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/npusmoke/npusmoke/reports/internal/safe"
+)
+
+func (p Process) listingText() string {
+	text := strconv.Itoa(p.PID) + " " + safe.Clip(p.Command, 200)
+	switch p.State {
+	case "D":
+		text += " (state D: stuck in the kernel or a driver)"
+	case "T":
+		text += " (state T: stopped)"
+	}
+	return text
+}
+
+// processTree lists each process below its parent.
+func processTree(processes []Process) []string {
+	listed, children := map[int]bool{}, map[int][]Process{}
+	for _, process := range processes {
+		listed[process.PID], children[process.Parent] = true, append(children[process.Parent], process)
+	}
+	var lines []string
+	var visit func(Process, int)
+	visit = func(process Process, depth int) {
+		lines = append(lines, strings.Repeat("  ", min(depth, shortListing))+process.listingText())
+		below := children[process.PID]
+		delete(children, process.PID) // a reused id must not make a loop
+		for _, child := range below {
+			visit(child, depth+1)
+		}
+	}
+	for _, process := range processes {
+		if !listed[process.Parent] {
+			visit(process, 0)
+		}
+	}
+	return lines
+}
