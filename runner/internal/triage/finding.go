@@ -6,7 +6,6 @@ import (
 	"sync"
 
 	"github.com/npusmoke/npusmoke/reports"
-	"github.com/npusmoke/npusmoke/runner/internal/lines"
 )
 
 const (
@@ -99,25 +98,4 @@ func (f *finding) number(pattern *regexp.Regexp) *int {
 		}
 	}
 	return nil
-}
-
-// savedLine is as much of a line as a report can show.
-type savedLine struct {
-	number           int
-	prefix           [64]byte // Ray's or torchrun's, which names the rank
-	text             [512]byte
-	prefixSize, size int
-	at               int // where the match is in text
-	cutStart, cutEnd bool
-}
-
-func (s *savedLine) shown() string {
-	text := lines.Clip(s.text[:s.size], s.at)
-	if s.cutStart && !hasPrefix([]byte(text), "…") {
-		text = "…" + text
-	}
-	if s.cutEnd && !hasSuffix([]byte(text), "…") {
-		text += "…"
-	}
-	return text
 }

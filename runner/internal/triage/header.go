@@ -5,17 +5,6 @@ import "bytes"
 // longestHeader bounds the search for the end of a logger's header.
 const longestHeader = 300
 
-// voice is how a line is said. The level alone proves nothing, but it tells a failure from talk about one.
-type voice int
-
-const (
-	plain voice = iota
-	informed
-	warned
-	errored
-	raised // the message of an exception
-)
-
 // header is what loggers put before a message, in any order and stacked: times, levels, places, names.
 type header struct {
 	size     int // the message starts here
@@ -111,75 +100,6 @@ func bracketField(text []byte) (int, voice) {
 		end++
 	}
 	return end + 1, level
-}
-
-// levelField measures "ERROR", "Warning:", "WARNING:root:", "W0512", "UserWarning:" or C++'s "what():".
-func levelField(word []byte) (int, voice) {
-	if word[0] > 'Z' && word[len(word)-1] != ':' {
-		return 0, plain // most words, quickly
-	}
-	size := skip(word, 0, inDottedName)
-	name, rest := word[:size], word[size:]
-	switch {
-	case string(word) == "what():":
-		return len(word), errored
-	case size == 0, len(rest) > 0 && rest[0] != ':':
-		return 0, plain
-	case len(rest) > 0 && hasSuffix(name, "Warning"):
-		return size + 1, warned
-	case len(rest) > 0 && spelledLevel(name) != plain:
-		return size + 1, spelledLevel(name)
-	}
-	level := levelOf(name, false)
-	if level == plain {
-		return 0, plain
-	}
-	if logger := skip(rest, 1, inDottedName); hasPrefix(rest[min(logger, len(rest)):], ":") {
-		return size + logger + 1, level
-	}
-	return size + min(len(rest), 1), level
-}
-
-// levelOf knows a level by its name, or by glog's letter before a date. Between brackets the letter is enough.
-func levelOf(word []byte, bracketed bool) voice {
-	if bracketed {
-		if level := spelledLevel(word); level != plain {
-			return level
-		}
-	}
-	switch string(word) {
-	case "DEBUG", "INFO", "EVENT", "TRACE":
-		return informed
-	case "WARN", "WARNING":
-		return warned
-	case "ERROR", "ERR", "FATAL", "CRITICAL":
-		return errored
-	}
-	if skip(word, 1, isDigit) < len(word) || !bracketed && len(word) != len("W0512") {
-		return plain
-	}
-	switch word[0] {
-	case 'I':
-		return informed
-	case 'W':
-		return warned
-	case 'E', 'F':
-		return errored
-	}
-	return plain
-}
-
-// spelledLevel knows the names that are a level only between brackets or before a colon.
-func spelledLevel(word []byte) voice {
-	switch string(word) {
-	case "info", "debug":
-		return informed
-	case "warn", "warning", "Warning":
-		return warned
-	case "error", "Error", "fatal":
-		return errored
-	}
-	return plain
 }
 
 func isPunctuation(word []byte) bool {

@@ -1,6 +1,10 @@
 package triage
 
-import "github.com/npusmoke/npusmoke/runner/internal/lines"
+import (
+	"strings"
+
+	"github.com/npusmoke/npusmoke/runner/internal/lines"
+)
 
 // remembered is enough for a whole excerpt, and a power of two.
 const remembered = 16
@@ -47,4 +51,25 @@ func (r *recent) keep() {
 		r.save(&r.kept[(r.seen-back)%len(r.kept)], back, 0)
 	}
 	r.since = r.seen
+}
+
+// savedLine is as much of a line as a report can show.
+type savedLine struct {
+	number           int
+	prefix           [64]byte // Ray's or torchrun's, which names the rank
+	text             [512]byte
+	prefixSize, size int
+	at               int // where the match is in text
+	cutStart, cutEnd bool
+}
+
+func (s *savedLine) shown() string {
+	text := lines.Clip(s.text[:s.size], s.at)
+	if s.cutStart && !strings.HasPrefix(text, "…") {
+		text = "…" + text
+	}
+	if s.cutEnd && !strings.HasSuffix(text, "…") {
+		text += "…"
+	}
+	return text
 }

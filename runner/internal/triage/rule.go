@@ -1,30 +1,9 @@
 package triage
 
-import (
-	"bytes"
-	"embed"
-	"fmt"
-	"io/fs"
-	"path"
-	"strings"
-	"sync"
-
-	"github.com/pelletier/go-toml/v2"
-)
+import "bytes"
 
 // reach is how far from a phrase a rule's With and Unless are looked for.
 const reach = 1024
-
-//go:embed rules/*.toml
-var ruleFiles embed.FS
-
-var shippedIndex = sync.OnceValues(func() (*index, error) {
-	rules, err := loadRules(ruleFiles)
-	if err != nil {
-		return nil, err
-	}
-	return newIndex(rules)
-})
 
 // rule is a shipped rule. Its category is the name of its file.
 type rule struct {
@@ -50,37 +29,6 @@ type rule struct {
 	with, unless, within [][]byte
 }
 
-// rank is how much a line explains. The ranks below noise are no findings, but bear on others.
-type rank int
-
-const (
-	unranked rank = iota
-	harmless      // alarming, but printed by good runs too
-	aside         // the next exception is one that Python reports and survives
-	progress      // one more step of work was done
-	recovery      // the program says that it goes on
-	success       // or that it has finished
-	noise         // counts only as the last word of a log
-	cascade       // passes on a failure without saying which
-	symptom       // has a category, but usually follows another failure
-	ending        // follows any failure before it, but is one itself if there was none
-	failure       // a failure in its own right, unless an earlier one explains it
-	crash         // a failure that nothing later explains
-	cause         // explains the failures before and after it
-	own           // the user said so
-)
-
-func (r *rank) UnmarshalText(text []byte) error {
-	*r = map[string]rank{
-		"harmless": harmless, "aside": aside, "progress": progress, "recovery": recovery, "success": success, "noise": noise,
-		"cascade": cascade, "symptom": symptom, "ending": ending, "failure": failure, "crash": crash, "cause": cause,
-	}[string(text)]
-	if *r == unranked {
-		return fmt.Errorf("unknown rank %q", text)
-	}
-	return nil
-}
-
 // The findings that come from a line's form and not from a phrase.
 var (
 	uncaughtException = &rule{
@@ -96,38 +44,6 @@ var (
 		Hint: "This test failed, and the log does not say why. Run it again with --tb=short.",
 	}
 )
-
-func loadRules(files fs.FS) ([]*rule, error) {
-	names, err := fs.Glob(files, "rules/*.toml")
-	if err != nil {
-		return nil, err
-	}
-	var rules []*rule
-	for _, name := range names {
-		text, err := fs.ReadFile(files, name)
-		if err != nil {
-			return nil, err
-		}
-		var file struct{ Rule []*rule }
-		if err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(&file); err != nil {
-			return nil, fmt.Errorf("%s: %w", name, err)
-		}
-		for _, rule := range file.Rule {
-			rule.category = strings.TrimSuffix(path.Base(name), ".toml")
-			rule.with, rule.unless, rule.within = lowerAll(rule.With), lowerAll(rule.Unless), lowerAll(rule.Within)
-		}
-		rules = append(rules, file.Rule...)
-	}
-	return rules, nil
-}
-
-func lowerAll(texts []string) [][]byte {
-	var lowered [][]byte
-	for _, text := range texts {
-		lowered = append(lowered, []byte(strings.ToLower(text)))
-	}
-	return lowered
-}
 
 // vague is true of the rules that say only that something failed.
 func (r *rule) vague() bool {
