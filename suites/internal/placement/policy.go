@@ -12,34 +12,34 @@ func Reference(workload Workload, observation *Observation) []Action {
 	for i := range observation.Running {
 		active[observation.Running[i].MachineID.key] = true
 	}
-	idle := make([]bool, len(observation.Machines))
-	for i := range idle {
-		idle[i] = !active[observation.Machines[i].ID.key]
-	}
-	return decide(observation, workload, idle)
+	return decide(observation, workload, active)
 }
 
 // BestFit starts each job in the slot that it leaves fullest. Ties go to the smaller machine id, then slot id.
 func BestFit(observation *Observation) []Action {
-	return decide(observation, Workload{}, make([]bool, len(observation.Machines)))
+	return decide(observation, Workload{}, nil)
 }
 
 // decide returns one action per pending job, most urgent first, and leaves the observation as it is.
-func decide(observation *Observation, workload Workload, idle []bool) []Action {
-	machines := slices.Clone(observation.Machines)
+func decide(observation *Observation, workload Workload, active map[Key]bool) []Action {
+	hosts := make([]host, len(observation.Machines))
+	for i := range hosts {
+		machine := &observation.Machines[i]
+		hosts[i] = host{machine, !active[machine.ID.key]}
+	}
 	actions := make([]Action, 0, len(observation.Pending))
 	noRoom := map[Demand]bool{} // room only shrinks during a step
 	for _, job := range slices.SortedFunc(slices.Values(observation.Pending), byUrgency) {
 		var best candidate
 		if !noRoom[job.Demand] {
-			best = bestCandidate(machines, idle, &growth{job: job.Demand, types: workload.byGPUType[job.GPUType]})
+			best = bestCandidate(hosts, &growth{job: job.Demand, types: workload.byGPUType[job.GPUType]})
 		}
 		if best.machine == nil {
 			noRoom[job.Demand] = true
 			actions = append(actions, Action{JobID: job.ID, Verb: Defer})
 			continue
 		}
-		*best.machine = best.machine.Clone()
+		best.machine.Machine = new(best.machine.Clone())
 		best.machine.Take(job.Demand, best.slot)
 		actions = append(actions, Action{job.ID, Start, best.machine.ID, best.machine.Slots[best.slot].ID})
 	}
@@ -59,29 +59,35 @@ func byUrgency(a, b Job) int {
 	return a.ID.compare(b.ID)
 }
 
+// host is a machine during a step. It is the observation's own until a job starts on it,
+// because copying every machine would take a quarter of the step's time.
+type host struct {
+	*Machine
+	idle bool
+}
+
 // candidate is a slot in which a job fits.
 type candidate struct {
 	growth  float64
-	idle    bool
 	left    float64
-	machine *Machine
+	machine *host
 	slot    int
 }
 
-func bestCandidate(machines []Machine, idle []bool, change *growth) candidate {
+func bestCandidate(hosts []host, change *growth) candidate {
 	var best candidate
-	for i := range machines {
-		machine := &machines[i]
+	for i := range hosts {
+		machine := &hosts[i]
 		if !machine.HasRoom(change.job) {
 			continue
 		}
-		change.onMachine(machine)
+		change.onMachine(machine.Machine)
 		for slot := range machine.Slots {
 			free := machine.Slots[slot].Free
 			if !Fits(change.job.GPU, free) {
 				continue
 			}
-			next := candidate{change.inSlot(free), idle[i], free - change.job.GPU, machine, slot}
+			next := candidate{change.inSlot(free), free - change.job.GPU, machine, slot}
 			if best.machine == nil || next.beats(&best) {
 				best = next
 			}
@@ -94,8 +100,8 @@ func (c *candidate) beats(other *candidate) bool {
 	switch {
 	case c.growth != other.growth:
 		return c.growth < other.growth
-	case c.idle != other.idle:
-		return other.idle
+	case c.machine.idle != other.machine.idle:
+		return other.machine.idle
 	case c.left != other.left:
 		return c.left < other.left
 	case c.machine != other.machine:

@@ -154,14 +154,17 @@ func exhaustive(workload placement.Workload, seen *placement.Observation) []plac
 }
 
 // BenchmarkReference times a whole step for one small job, for which nearly every slot is a candidate.
+// Each size goes through the same number of different machines. One small cluster, timed over and
+// over, would stay in the cache and be learnt by the branch predictor, which no real step is.
 func BenchmarkReference(b *testing.B) {
+	const inAll = 121_300
+	types, all := randomStep(rand.New(rand.NewPCG(1, 0)), inAll, 8)
+	workload := placement.NewWorkload(types)
 	for _, machines := range []int{1213, 12130} {
 		b.Run(fmt.Sprint("machines=", machines), func(b *testing.B) {
-			types, seen := randomStep(rand.New(rand.NewPCG(1, 0)), machines, 8)
-			workload := placement.NewWorkload(types)
-			seen.Pending = []placement.Job{job("j", 10)}
-			for b.Loop() {
-				if placement.Reference(workload, seen)[0].Verb != placement.Start {
+			for first := 0; b.Loop(); first = (first + machines) % inAll {
+				seen := placement.Observation{Machines: all.Machines[first:][:machines], Pending: []placement.Job{job("j", 10)}}
+				if placement.Reference(workload, &seen)[0].Verb != placement.Start {
 					b.Fatal("the job was not placed")
 				}
 			}
