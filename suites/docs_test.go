@@ -64,7 +64,7 @@ var _ = Describe("The docs and the schema", func() {
 		catalogs := shippedCatalogs()
 		Expect(catalogs).To(And(HaveKey("presets/cluster.toml"), HaveKey(HavePrefix("../docs/catalog.md"))))
 		for origin, text := range catalogs {
-			Expect(parse([]byte(text), origin, "/repo")).Error().NotTo(HaveOccurred())
+			Expect(parse(strings.NewReader(text), origin, "/repo")).Error().NotTo(HaveOccurred())
 			Expect(checkSchema(schema, text)).To(Succeed(), origin)
 		}
 	})
@@ -74,7 +74,7 @@ var _ = Describe("The docs and the schema", func() {
 		for _, name := range []string{"starter", "builtin", "cluster"} {
 			text := must(PresetText(name))
 			Expect(text).To(MatchRegexp(offer.String()))
-			Expect(parse([]byte(offer.ReplaceAllString(text, "$1")), name, "/repo")).Error().NotTo(HaveOccurred())
+			Expect(parse(strings.NewReader(offer.ReplaceAllString(text, "$1")), name, "/repo")).Error().NotTo(HaveOccurred())
 		}
 	})
 

@@ -11,59 +11,57 @@ import (
 	"path/filepath"
 	"slices"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
+	"github.com/npusmoke/npusmoke/suites/internal/textfile"
 	"github.com/npusmoke/npusmoke/suites/internal/tomltree"
 )
 
 const (
-	maxCatalogBytes = 16 << 20
-	maxEntries      = 1_000_000 // lines and commas, which bound the size of the parsed tree
+	maxCatalogMiB = 16
+	maxParts      = 2_000_000
 )
 
 // Load reads and validates a catalog. Its error lists every problem as "file:line: cause".
 func Load(path string) (*Catalog, error) {
-	data, dir, err := readCatalog(path)
+	file, err := os.Open(path)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the catalog: %w", err)
 	}
-	return parse(data, path, dir)
-}
-
-// readCatalog returns the file's bytes and the folder that its paths start from.
-func readCatalog(path string) (data []byte, dir string, err error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, "", err
-	}
 	defer file.Close()
-	var buffer bytes.Buffer
+	dir := "." // a pipe has no folder
 	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
-		dir = filepath.Dir(path) // a pipe has no folder, so it keeps the current one
-		buffer.Grow(int(min(info.Size(), maxCatalogBytes)) + bytes.MinRead)
+		dir = filepath.Dir(path)
 	}
-	if _, err := buffer.ReadFrom(io.LimitReader(file, maxCatalogBytes+1)); err != nil {
-		return nil, "", err
-	}
-	if buffer.Len() > maxCatalogBytes {
-		return nil, "", fmt.Errorf("%s is over the limit of %d MiB; is it the right file?", path, maxCatalogBytes>>20)
-	}
-	dir, err = filepath.Abs(dir)
-	return buffer.Bytes(), dir, err
+	return parse(file, path, dir)
 }
 
-func parse(data []byte, origin, dir string) (*Catalog, error) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+// readText refuses a text whose tree would fill the memory: each node takes one of the counted characters.
+func readText(from io.Reader) ([]byte, error) {
+	text, err := textfile.Read(from, maxCatalogMiB)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", origin, err)
+		return nil, err
 	}
-	// A script in a multi-line string must not reach bash with carriage returns.
-	text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
-	if bytes.Count(text, []byte("\n"))+bytes.Count(text, []byte(",")) > maxEntries {
-		return nil, fmt.Errorf("%s is over the limit of %d lines and commas; is it the right file?", origin, maxEntries)
+	parts := 0
+	for _, mark := range []byte("\n,.[{") {
+		parts += bytes.Count(text, []byte{mark})
 	}
+	if parts > maxParts {
+		return nil, fmt.Errorf("it is over the limit of %d lines, commas, dots and opening brackets", maxParts)
+	}
+	if bytes.IndexByte(text, '\r') >= 0 { // a script in a multi-line string must not reach bash with them
+		text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
+	}
+	return text, nil
+}
 
+// parse reads a catalog whose relative paths start from dir.
+func parse(from io.Reader, origin, dir string) (*Catalog, error) {
+	text, err := readText(from)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the catalog %s: %w; is it the right file?", origin, err)
+	}
+	if dir, err = filepath.Abs(dir); err != nil {
+		return nil, fmt.Errorf("cannot find the current folder: %w", err)
+	}
 	root, faults := tomltree.Parse(text, "[[suite]]", maxProblems+1)
 	d := &decoder{dir: dir, text: text, patterns: map[string]string{}}
 	for _, fault := range faults {

@@ -21,7 +21,7 @@ func TestSuites(t *testing.T) {
 const sound = "[[suite]]\nid = 0\nname = 'a'\ncommand = 'true'\n"
 
 func parseText(text string) (*Catalog, error) {
-	return parse([]byte(text), "c.toml", "/repo")
+	return parse(strings.NewReader(text), "c.toml", "/repo")
 }
 
 func must[T any](value T, err error) T {

@@ -3,11 +3,9 @@ package suites
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"regexp/syntax"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/npusmoke/npusmoke/suites/internal/tomltree"
 )
@@ -17,6 +15,9 @@ const maxPatternBytes = 4096
 func (d *decoder) pattern(n *node) string {
 	if !d.is(n, tomltree.String) {
 		return ""
+	}
+	if isPlainText(n.Text) { // as most are
+		return n.Text
 	}
 	fault, seen := d.patterns[n.Text]
 	if !seen {
@@ -29,6 +30,10 @@ func (d *decoder) pattern(n *node) string {
 	return n.Text
 }
 
+func isPlainText(pattern string) bool {
+	return pattern != "" && len(pattern) <= maxPatternBytes && !strings.ContainsAny(pattern, `\.+*?()|[]{}^$`+"\b\r\n")
+}
+
 // patternFault is empty for a sound pattern. It only parses, as compiling costs several times as much.
 func patternFault(pattern string) string {
 	switch {
@@ -38,8 +43,6 @@ func patternFault(pattern string) string {
 		return `holds a backspace, which is what \b means in double quotes; use 'single quotes'`
 	case strings.ContainsAny(pattern, "\r\n"):
 		return "holds a line break, but patterns see one line at a time"
-	case pattern != "" && regexp.QuoteMeta(pattern) == pattern && utf8.ValidString(pattern):
-		return "" // plain text, as most are
 	}
 	parsed, err := syntax.Parse(pattern, syntax.Perl)
 	var invalid *syntax.Error

@@ -3,8 +3,8 @@ package suites
 import (
 	"embed"
 	"fmt"
-	"os"
 	"slices"
+	"strings"
 )
 
 //go:embed presets/*.toml
@@ -19,11 +19,7 @@ func Preset(name string) (*Catalog, error) {
 	if name == "starter" || name == "cluster" {
 		return nil, fmt.Errorf("preset %s is a template to edit; write it out with `npusmoke init --preset %[1]s`", name)
 	}
-	dir, err := os.Getwd()
-	if err != nil {
-		return nil, fmt.Errorf("cannot find the current folder: %w", err)
-	}
-	return parse([]byte(text), "preset "+name, dir)
+	return parse(strings.NewReader(text), "preset "+name, ".")
 }
 
 // PresetText returns the commented TOML of a shipped catalog, or of a template to edit: "starter" or "cluster".

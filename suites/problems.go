@@ -80,8 +80,5 @@ func didYouMean(word string, candidates []string) string {
 
 // advise proposes the nearest choice, or else names them all.
 func advise(word string, choices []string) string {
-	if len(choices) == 0 {
-		return "there are none to choose from"
-	}
 	return cmp.Or(didYouMean(word, choices), "choose from "+strings.Join(choices, ", "))
 }

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -100,6 +101,8 @@ var _ = Describe("A bad catalog", func() {
 		Entry(nil, "builtin = 'rollout'\n[suite.with]\nmodle = 'm'", `did you mean "model"?`),
 		Entry(nil, "builtin = 'rollout'\nwith.URL = 'http://a'", `did you mean "url"?`),
 		Entry(nil, "builtin = 'rollout'\nwith.model = 1", "must be a string, not a whole number"),
+		Entry(nil, "builtin = 'rollout'\nwith.model = ''", "model is empty"),
+		Entry(nil, "builtin = 'scheduler'\nwith.policy = ' '", "policy is empty"),
 		Entry(nil, "builtin = 'rollout'\nwith.offline = 'no'", "must be true or false"),
 		Entry(nil, "builtin = 'rollout'\nwith.serve = 'vllm'", "must be an array"),
 		Entry(nil, "builtin = 'rollout'\nwith.serve = ['vllm', '{port}', 1]", "each element of with.serve must be a string"),
@@ -139,7 +142,9 @@ var _ = Describe("A bad catalog", func() {
 	})
 
 	It("is refused unread if it has far too many entries", func() {
-		Expect(parseText(strings.Repeat("1,\n", 600_000))).Error().To(MatchError(ContainSubstring("over the limit of 1000000 lines and commas")))
+		for _, part := range []string{"\n", "1,", "a.", "[", "{"} {
+			Expect(parseText(strings.Repeat(part, maxParts+1))).Error().To(MatchError(ContainSubstring("over the limit of 2000000 lines")))
+		}
 	})
 
 	It("has a flood of problems cut short", func() {
@@ -182,6 +187,8 @@ func FuzzPattern(f *testing.F) {
 		compiled, err := regexp.Compile(pattern)
 		if fault := patternFault(pattern); (fault == "") != (err == nil && !compiled.MatchString("")) {
 			t.Fatalf("the check says %q, and the compiler %v", fault, err)
+		} else if fault != "" && utf8.ValidString(pattern) && isPlainText(pattern) {
+			t.Fatalf("it is taken for plain text, but %s", fault)
 		}
 	})
 }

@@ -1,9 +1,7 @@
 package suites
 
 import (
-	"bytes"
 	"cmp"
-	"encoding"
 	"encoding/json"
 	"errors"
 	"reflect"
@@ -48,7 +46,7 @@ func (d *decoder) builtin(table *node, s *Suite) {
 func settingNames(values settings.Settings) []string {
 	var names []string
 	for _, field := range reflect.VisibleFields(reflect.TypeOf(values).Elem()) {
-		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && name != "-" {
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" {
 			names = append(names, name)
 		}
 	}
@@ -56,12 +54,14 @@ func settingNames(values settings.Settings) []string {
 }
 
 func (d *decoder) setting(n *node, into settings.Settings) any {
+	// An empty model or policy, as a template with an unset variable leaves it, would test the default in its place.
+	if n.Kind == tomltree.String && d.words(n) == "" {
+		return nil
+	}
 	value := d.plain(n)
 	text, err := json.Marshal(map[string]any{n.Key: value})
 	if err == nil {
-		reader := json.NewDecoder(bytes.NewReader(text))
-		reader.DisallowUnknownFields()
-		err = reader.Decode(into)
+		err = json.Unmarshal(text, into)
 	}
 	var mismatch *json.UnmarshalTypeError
 	switch {
@@ -102,23 +102,14 @@ func (d *decoder) plain(n *node) any {
 }
 
 func describe(t reflect.Type) string {
-	text := reflect.TypeFor[encoding.TextUnmarshaler]()
-	switch zero := reflect.Zero(t); {
-	case t == reflect.TypeFor[settings.Duration](), t == reflect.TypeFor[*settings.Duration]():
+	if t == reflect.TypeFor[settings.Duration]() || t == reflect.TypeFor[*settings.Duration]() {
 		return `a duration in quotes, like "90s"`
-	case t.Kind() == reflect.String, t.Implements(text), reflect.PointerTo(t).Implements(text):
-		return tomltree.String.String()
-	case t.Kind() == reflect.Bool:
-		return tomltree.Bool.String()
-	case t.Kind() == reflect.Slice:
-		return tomltree.Array.String()
-	case zero.CanInt():
-		return tomltree.Integer.String()
-	case zero.CanUint():
-		return "a whole number from 0 up"
-	case zero.CanFloat():
-		return "a number"
-	default:
-		return tomltree.Table.String()
 	}
+	if t.Kind() == reflect.Float64 {
+		return "a number"
+	}
+	return map[reflect.Kind]tomltree.Kind{
+		reflect.String: tomltree.String, reflect.Bool: tomltree.Bool, reflect.Int: tomltree.Integer,
+		reflect.Slice: tomltree.Array, reflect.Map: tomltree.Table,
+	}[t.Kind()].String()
 }

@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/npusmoke/npusmoke/suites/internal/settings"
 	"github.com/npusmoke/npusmoke/suites/internal/spec"
@@ -46,6 +47,15 @@ type Completion struct {
 	Tokens int      // generated in all; 0 if the engine does not say
 }
 
+// CheckVaried fails if the answers to several prompts are all the same. An engine whose
+// logits are NaN gives them, and is as repeatable as a sound one, with or without its weights.
+func CheckVaried(texts []string) error {
+	if len(texts) < 2 || slices.ContainsFunc(texts, func(text string) bool { return text != texts[0] }) {
+		return nil
+	}
+	return fmt.Errorf("every prompt gave %.100q, as when the logits are NaN; check the weights, or try bfloat16", texts[0])
+}
+
 // Use is what the engine is started for.
 type Use bool
 
@@ -76,6 +86,8 @@ func open(ctx context.Context, with *settings.Engine, use Use) (link, error) {
 		return dial(with.URL, nil), nil
 	case with.Serve != nil:
 		return serve(with.Serve, nil)
+	case len(spec.Devices()) == 0 && spec.Backend() != "cpu":
+		return nil, spec.ErrNoDevices
 	case with.Model != "":
 		return openVLLM(ctx, with, use)
 	case use == ToSleep:

@@ -151,6 +151,15 @@ var _ = Describe("a server that the suite starts", func() {
 	})
 })
 
+var _ = DescribeTable("an engine stays off accelerators that the suite was not given",
+	func(name string, settings with) {
+		ran := spectest.Suite{Name: name, With: settings, Backend: "ascend", Devices: []int{}}.Run()
+		Expect(ran).To(spectest.BeBlockedBy("remove `devices = 0`"))
+	},
+	Entry(nil, "inference", with{}), Entry(nil, "inference", with{"model": "m"}),
+	Entry(nil, "rollout", with{}), Entry(nil, "rollout", with{"serve": []string{"true", "{port}"}}),
+)
+
 var _ = It("has an embedded model whose cache is real and whose every layer counts", func() {
 	said, err := exec.Command(spectest.NeedTorch(), "-B", "testdata/decoder_checks.py", "../python/workloads").CombinedOutput()
 	Expect(err).NotTo(HaveOccurred(), "%s", said)

@@ -46,7 +46,7 @@ func NewMeter(ctx context.Context, with *settings.Engine) (*Meter, error) {
 	case spec.Backend() == "cpu":
 		return &Meter{}, nil
 	case len(spec.Devices()) == 0:
-		return nil, errors.New("the suite has no devices; remove its devices = 0")
+		return nil, spec.ErrNoDevices
 	}
 	prober, err := probes.New(probes.Options{Backend: spec.Backend(), IdleMB: spec.IdleMB()})
 	if err != nil {

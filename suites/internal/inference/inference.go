@@ -2,6 +2,7 @@
 package inference
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -43,7 +44,7 @@ func Specs(with *settings.Inference) {
 		It("reading the input", job.checkInput)
 		check("loading the engine", read, job.checkLoads)
 		check("answering every row within the budget", loaded, job.checkAnswers)
-		check("looking for empty answers", someAnswered, job.checkNotEmpty)
+		check("looking for empty or identical answers", someAnswered, job.checkContent)
 		check("comparing with the expected column", someAnswered, job.checkExpected)
 		check("repeating greedy text", allAnswered, job.checkRepeats)
 	})
@@ -104,9 +105,18 @@ func (j *job) checkAnswers(ctx SpecContext) {
 	}
 }
 
-func (j *job) checkNotEmpty(SpecContext) {
+func (j *job) checkContent(SpecContext) {
 	if empty := j.rowsThat(func(r *row) bool { return r.answered && strings.TrimSpace(r.answer) == "" }); len(empty) > 0 {
 		Fail(fmt.Sprintf("%d of %d answers are empty, the first for %s", len(empty), j.answered, empty[0]))
+	}
+	var texts []string
+	for _, r := range j.rowsThat(func(r *row) bool { return r.answered }) {
+		texts = append(texts, r.answer)
+	}
+	if err := engine.CheckVaried(texts); inputPath(j.with) == "" {
+		spec.Must(err)
+	} else if err != nil { // the user's rows may all have one right answer
+		spec.Note("%v", err)
 	}
 }
 
@@ -120,7 +130,7 @@ func (j *job) checkExpected(SpecContext) {
 	accuracy := float64(count-len(wrong)) / float64(count)
 	spec.Metric("inference/accuracy", accuracy)
 	spec.Measured("%d of %d", count-len(wrong), count)
-	Expect(accuracy).To(BeNumerically(">=", j.with.MinAccuracy), func() string {
+	Expect(accuracy).To(BeNumerically(">=", *cmp.Or(j.with.MinAccuracy, new(1.0))), func() string {
 		return fmt.Sprintf("%d of %d answers are wrong; %s gave %.100q, not %.100q", len(wrong), count, wrong[0], wrong[0].answer, wrong[0].expected)
 	})
 }

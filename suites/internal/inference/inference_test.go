@@ -145,6 +145,18 @@ var _ = Describe("answers", func() {
 		Expect(ran).To(spectest.FailWith(`in.csv:1: columns 3 and 4 are both named "expected"`))
 	})
 
+	It("must differ among the embedded prompts, and get a note if they do not among the user's", func() {
+		Expect(run("not-a-number", with{})).To(spectest.FailWith(`every prompt gave "!!!!"`))
+		ran := run("not-a-number", with{"input": numbered(2)})
+		Expect(ran).To(spectest.Pass())
+		Expect(ran.Notes).To(ConsistOf(ContainSubstring(`every prompt gave "!!!!"`)))
+	})
+
+	DescribeTable("cannot be graded without an expected value", func(key string, value any) {
+		ran := run("", with{"input": file("id,prompt,answer\n1,a,b\n"), key: value})
+		Expect(ran).To(spectest.FailWith(`reading the input: no row of .*in.csv has an expected value`))
+	}, Entry(nil, "min_accuracy", 1), Entry(nil, "match", "exact"))
+
 	It("must not be blank", func() {
 		ran := run("", with{"input": file("id,prompt\na,hello\nb,say nothing\n")})
 		Expect(ran).To(spectest.FailWith(`1 of 2 answers are empty, the first for id "b" \(line 3\)`))

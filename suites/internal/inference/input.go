@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -14,7 +15,7 @@ import (
 )
 
 //go:embed prompts.csv
-var embeddedPrompts []byte
+var embeddedPrompts string
 
 // row is one question and what became of it.
 type row struct {
@@ -28,12 +29,15 @@ type row struct {
 
 func (r *row) String() string { return fmt.Sprintf("id %.40q (line %d)", r.id, r.line) }
 
+// inputPath is empty for the embedded prompts.
+func inputPath(with *settings.Inference) string { return cmp.Or(with.Input, os.Getenv("IOL_TEST_CSV")) }
+
 func readRows(with *settings.Inference) (rows []*row, origin string, err error) {
 	layouts := [][]string{{"id", "prompt"}, {"id", "context", "query"}}
 	var table *sheet.Table
-	if origin = cmp.Or(with.Input, os.Getenv("IOL_TEST_CSV")); origin == "" {
+	if origin = inputPath(with); origin == "" {
 		origin = "the embedded prompts"
-		table, err = sheet.Parse(origin, embeddedPrompts, layouts...)
+		table, err = sheet.Parse(origin, strings.NewReader(embeddedPrompts), layouts...)
 	} else {
 		table, err = sheet.Read(settings.ExpandHome(origin), layouts...)
 	}
@@ -42,6 +46,10 @@ func readRows(with *settings.Inference) (rows []*row, origin string, err error) 
 	}
 	if len(table.Rows) == 0 {
 		return nil, "", fmt.Errorf("%s has a header and no rows; add at least one question", origin)
+	}
+	graded := slices.ContainsFunc(table.Rows, func(record sheet.Row) bool { return record.Get("expected") != "" })
+	if !graded && (with.Match != "" || with.MinAccuracy != nil) {
+		return nil, "", fmt.Errorf(`no row of %s has an expected value; fill in a column named "expected", or remove match and min_accuracy`, origin)
 	}
 	rows, err = questions(table)
 	return rows, origin, cmp.Or(table.CheckRepeats("expected"), err)

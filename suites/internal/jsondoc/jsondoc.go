@@ -13,12 +13,15 @@ import (
 	"fmt"
 	"io"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/npusmoke/npusmoke/suites/internal/textfile"
 )
 
-// MaxBytes is the size of the largest document.
-const MaxBytes = 64 << 20
+// A document is held whole, at hundreds of bytes for each object, so its size alone is no bound.
+const (
+	maxMiB        = 64
+	maxContainers = 2_000_000
+	maxCommas     = 10_000_000
+)
 
 // document is what the values of one text share.
 type document struct {
@@ -41,13 +44,12 @@ func Read[T any](from io.Reader, read func(root *Value) T) (T, error) {
 }
 
 func parse(from io.Reader) (*Value, error) {
-	decoded := transform.NewReader(from, unicode.BOMOverride(transform.Nop))
-	text, err := io.ReadAll(io.LimitReader(decoded, MaxBytes+1))
+	text, err := textfile.Read(from, maxMiB)
 	if err != nil {
 		return nil, err
 	}
-	if len(text) > MaxBytes {
-		return nil, fmt.Errorf("it is larger than the limit of %d MiB", MaxBytes>>20)
+	if bytes.Count(text, []byte("{"))+bytes.Count(text, []byte("[")) > maxContainers || bytes.Count(text, []byte(",")) > maxCommas {
+		return nil, fmt.Errorf("it is over the limit of %d objects and arrays, or of %d commas", maxContainers, maxCommas)
 	}
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.UseNumber()

@@ -53,5 +53,9 @@ var _ = Describe("a JSON document", func() {
 
 	It("is refused at the size limit, even if it never ends", func() {
 		Expect(jsondoc.Read(spaces{}, (*jsondoc.Value).Present)).Error().To(MatchError(ContainSubstring("limit of 64 MiB")))
+		for part, count := range map[string]int{`{"":`: 2_000_001, "[": 2_000_001, "0,": 10_000_001} {
+			Expect(jsondoc.Read(strings.NewReader(strings.Repeat(part, count)), (*jsondoc.Value).Present)).Error().
+				To(MatchError(ContainSubstring("over the limit of 2000000 objects")))
+		}
 	})
 })

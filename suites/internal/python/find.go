@@ -136,15 +136,20 @@ func (e environment) probe(ctx context.Context, path string, torch bool) error {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 	command := exec.CommandContext(ctx, path, "-c", probeScript, fmt.Sprint(torch))
-	command.Env = e
-	err := command.Run()
+	command.Env, command.WaitDelay = e, time.Second // a wrapper's child may hold the pipes
+	_, err := command.Output()
+	exit, exited := errors.AsType[*exec.ExitError](err)
 	switch {
-	case err == nil:
+	case err == nil, errors.Is(err, exec.ErrWaitDelay):
 		return nil
+	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+		return fmt.Errorf("did not start within %s", probeTimeout)
 	case command.ProcessState.ExitCode() == 71:
 		return errors.New("is older than Python 3.9")
 	case command.ProcessState.ExitCode() == 72:
 		return errors.New("has no PyTorch")
+	case exited && len(exit.Stderr) > 0:
+		return fmt.Errorf("does not run (%w: %.300s)", err, lastLine(exit.Stderr))
 	default:
 		return fmt.Errorf("does not run (%w)", err)
 	}

@@ -81,7 +81,7 @@ var _ = Describe("finding an interpreter", func() {
 		},
 		Entry("without PyTorch", `exec BARE "$@"`, "has no PyTorch"),
 		Entry("that is too old", `exec BARE -c "import sys; sys.version_info = (3, 8); $2"`, "older than Python 3.9"),
-		Entry("that is broken", "exit 127", "does not run"),
+		Entry("that is broken", "echo loading >&2; echo no libpython >&2; exit 127", "does not run (exit status 127: no libpython)"),
 	)
 
 	It("is not misled by a torch in the current folder", func(ctx context.Context) {

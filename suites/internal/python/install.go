@@ -69,7 +69,7 @@ func (i installation) try(ctx context.Context, way installer, log *os.File) erro
 	for _, words := range append(way.commands, []string{i.home.python(), "-c", selfTest}) {
 		_, _ = fmt.Fprintln(log, "+", shellescape.QuoteCommand(words))
 		if err := i.execute(ctx, words, log); err != nil {
-			return fmt.Errorf("%w: %s", err, lastLine(log))
+			return fmt.Errorf("%w: %s", err, lastLogged(log))
 		}
 	}
 	return os.WriteFile(i.home.stamp(), nil, 0o600)
@@ -91,15 +91,19 @@ func (i installation) execute(ctx context.Context, words []string, log *os.File)
 		case err := <-ended:
 			return err
 		case <-time.After(progressEvery):
-			say(i.progress, "%s, %s: %s", filepath.Base(words[0]), time.Since(began).Round(time.Second), lastLine(log))
+			say(i.progress, "%s, %s: %s", filepath.Base(words[0]), time.Since(began).Round(time.Second), lastLogged(log))
 		}
 	}
 }
 
-func lastLine(log *os.File) string {
+func lastLogged(log *os.File) string {
 	tail := make([]byte, 400)
 	size, _ := log.Seek(0, io.SeekCurrent)
 	count, _ := log.ReadAt(tail, max(0, size-int64(len(tail))))
-	text := strings.TrimSpace(strings.ToValidUTF8(string(tail[:count]), ""))
+	return lastLine(tail[:count])
+}
+
+func lastLine(output []byte) string {
+	text := strings.TrimSpace(strings.ToValidUTF8(string(output), ""))
 	return strings.Join(strings.Fields(text[strings.LastIndexAny(text, "\r\n")+1:]), " ")
 }

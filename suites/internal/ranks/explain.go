@@ -45,6 +45,7 @@ func (g *Group) explainHang(answers []json.RawMessage) error {
 	if len(hung) > 1 && len(hung) == len(g.members) {
 		why += "; no rank is behind the others, so suspect the driver or the links between the devices"
 	}
+	why += "; raise stall_timeout if it is only slow"
 	return errors.New(why)
 }
 

@@ -85,7 +85,7 @@ func (g *Group) Names(ranks []int) string {
 
 func (g *Group) start(ctx context.Context, module string) error {
 	if len(g.Devices) == 0 {
-		return spec.BlockedError("this suite needs a device and was given none; remove `devices = 0` from its entry")
+		return spec.ErrNoDevices
 	}
 	interpreter, err := python.Torch(ctx)
 	if err != nil {

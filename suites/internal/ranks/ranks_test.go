@@ -101,9 +101,9 @@ dist.TCPStore = store`}.Run()).To(spectest.Pass())
 			Expect(ran.LeftProcesses).To(BeFalse())
 		},
 		Entry("when it hangs", "time.sleep(600)", "4s",
-			" hung: no progress for 4s, last seen entering all-gather", `\[rank1\]: +File .* in fault`),
+			" hung: no progress for 4s, last seen entering all-gather; raise stall_timeout if it is only slow", `\[rank1\]: +File .* in fault`),
 		Entry("when it freezes inside the collective", "import ranks; ranks.reach('inside all-gather'); os.kill(os.getpid(), signal.SIGSTOP)", "4s",
-			" hung: no progress for 4s, last seen inside all-gather", "ok +all-reduce is exact"),
+			" hung: no progress for 4s, last seen inside all-gather; raise stall_timeout if it is only slow", "ok +all-reduce is exact"),
 		Entry("when it dies", "os.kill(os.getpid(), signal.SIGKILL)", "5m",
 			", last seen entering all-gather, ended early (signal SIGKILL)", "ok +all-reduce is exact"),
 		Entry("when it raises", "raise MemoryError('no room')", "5m",

@@ -21,14 +21,16 @@ const (
 
 // gauge reads an engine's memory once it has settled.
 type gauge struct {
-	meter    *engine.Meter // nil where memory cannot be measured
+	meter    *engine.Meter // nil for a server at url
 	patience time.Duration
 }
 
 func newGauge(ctx context.Context, with *settings.Rollout) *gauge {
 	meter, err := engine.NewMeter(ctx, &with.Engine)
-	if err != nil {
+	if with.URL != "" {
 		spec.Note("memory was not measured, so neither its release nor leaks were checked: %v", err)
+	} else if err != nil {
+		spec.Block("the engine's memory cannot be measured: %v", err)
 	}
 	return &gauge{meter: meter, patience: time.Duration(with.Settle)}
 }

@@ -72,6 +72,7 @@ func (t *trial) checkRepeats(ctx SpecContext) {
 	for i, text := range t.reference {
 		Expect(strings.TrimSpace(text)).NotTo(BeEmpty(), "the answer to %q is empty", prompts()[i])
 	}
+	spec.Must(engine.CheckVaried(t.reference))
 	again, err := t.generate(ctx)
 	spec.Must(err)
 	t.expectReference(again, "when asked again")

@@ -60,6 +60,7 @@ var _ = Describe("against a server", func() {
 		Entry(nil, "corrupts-level-2", `same after waking: .*"garbage" after cycle 1 \(level 2\)`),
 		Entry(nil, "random", `before any sleep: .*when asked again`),
 		Entry(nil, "empty", `before any sleep: .*is empty`),
+		Entry(nil, "not-a-number", `before any sleep: every prompt gave "!!!!"`),
 		Entry(nil, "starts-asleep", `says true at the start`),
 		Entry(nil, "never-sleeps", `says false at the end of /sleep`),
 		Entry(nil, "awake-too-soon", `says false at the stage where only the weights are awake`),
@@ -78,11 +79,10 @@ var _ = Describe("against a server", func() {
 		Expect(ran).To(spectest.FailWith(`loading the engine: not ready .*raise load_timeout`))
 	})
 
-	It("says so where memory cannot be measured", func() {
+	It("is blocked where the driver cannot show the memory, before any engine starts", func() {
 		ran := enginetest.Suite("rollout", "no-driver", with{}).Run()
-		Expect(ran).To(spectest.Pass())
-		Expect(ran.Notes).To(ConsistOf(MatchRegexp(`memory was not measured.*NVML`)))
-		Expect(ran.Metrics).NotTo(HaveKey("rollout/freed_share"))
+		Expect(ran).To(spectest.BeBlockedBy(`memory cannot be measured.*NVML`))
+		Expect(ran.Log).NotTo(ContainSubstring("starting vllm"))
 	})
 
 	It("measures the whole process tree on cpu", func() {
@@ -156,7 +156,8 @@ serving.serve = faulty
 	})
 
 	It("is blocked rather than run on the CPU of an accelerator's host", func() {
-		ran := spectest.Suite{Name: "rollout", Backend: "nvidia", Env: []string{"CUDA_VISIBLE_DEVICES="}}.Run()
-		Expect(ran).To(spectest.BeBlockedBy("would land on the CPU"))
+		suite := enginetest.Suite("rollout", "", with{})
+		suite.With, suite.Env = nil, append(suite.Env, "CUDA_VISIBLE_DEVICES=", "NPUSMOKE_PYTHON="+spectest.NeedTorch())
+		Expect(suite.Run()).To(spectest.BeBlockedBy("would land on the CPU"))
 	})
 })

@@ -18,6 +18,9 @@ import (
 
 // Specs declares the suite's checks.
 func Specs(with *settings.Scheduler) {
+	for _, path := range []*string{&with.Policy, &with.ClusterConfig, &with.Jobs} {
+		*path = settings.ExpandHome(*path)
+	}
 	Describe("placement", Ordered, func() {
 		var contest contest
 

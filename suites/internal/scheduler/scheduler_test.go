@@ -143,9 +143,17 @@ var _ = Describe("the scheduler suite", func() {
 		Entry("leaves a thread running", "import threading, time\nthreading.Thread(target=time.sleep, args=(600,)).start()\nschedule_step = first_fit"),
 	)
 
+	It("finds its files under ~/", func() {
+		home := suite(object{"policy": "~/mine.py", "cluster_config": "~/own.json", "jobs": "~/jobs.json"},
+			map[string]string{"mine.py": "from first_fit import schedule_step"})
+		home.Dir, home.Env = "", []string{"HOME=" + home.Dir}
+		Expect(home.Run()).To(spectest.Pass())
+	})
+
 	DescribeTable("fails a policy that",
 		func(source, reason string) { Expect(policy(source).Run()).To(spectest.FailWith(reason)) },
 		Entry("starves", step("return []"), `job 9007199254740993 breaks rule starvation`),
+		Entry("yields for ever", step(`while True: yield {"job_id": 1, "action": "defer"}`), `actions: has 100001 entries`),
 		Entry("has no schedule_step", "", "on import: the policy defines no function schedule_step"),
 		Entry("does not compile", "def (", `on import: the policy raised SyntaxError: .*mine.py, line 2`),
 		Entry("exits", "import sys\n"+step("sys.exit(0)"), `step 1 .* called sys.exit\(0\) \(mine.py:4\)`),

@@ -6,15 +6,15 @@ type Inference struct {
 	Input       string   `json:"input"`
 	Budget      Duration `json:"budget"` // 0 leaves it to IOL_BUDGET_S
 	MaxTokens   int      `json:"max_tokens"`
-	Concurrency int      `json:"concurrency"` // requests in flight
-	Batch       int      `json:"batch"`       // prompts in a request
-	Match       string   `json:"match"`
-	MinAccuracy float64  `json:"min_accuracy"`
-	Verbatim    bool     `json:"verbatim"` // leave what looks like a formula as it is
+	Concurrency int      `json:"concurrency"`  // requests in flight
+	Batch       int      `json:"batch"`        // prompts in a request
+	Match       string   `json:"match"`        // empty is "exact"
+	MinAccuracy *float64 `json:"min_accuracy"` // nil is 1
+	Verbatim    bool     `json:"verbatim"`     // leave what looks like a formula as it is
 }
 
 func defaultInference() *Inference {
-	return &Inference{MaxTokens: 64, Concurrency: 16, Batch: 1, Match: "exact", MinAccuracy: 1}
+	return &Inference{MaxTokens: 64, Concurrency: 16, Batch: 1}
 }
 
 // Problems implements Settings.
@@ -23,7 +23,9 @@ func (s *Inference) Problems() []Problem {
 	found.within("max_tokens", s.MaxTokens, 1, 131_072)
 	found.within("concurrency", s.Concurrency, 1, 512)
 	found.within("batch", s.Batch, 1, 64)
-	found.unless(s.Match == "exact" || s.Match == "contains", "match", `is %.40q; choose "exact" or "contains"`, s.Match)
-	found.unless(0 <= s.MinAccuracy && s.MinAccuracy <= 1, "min_accuracy", "is %v; give a share from 0 to 1, such as 0.9", s.MinAccuracy)
+	found.unless(s.Match == "" || s.Match == "exact" || s.Match == "contains", "match", `is %.40q; choose "exact" or "contains"`, s.Match)
+	if share := s.MinAccuracy; share != nil {
+		found.unless(0 <= *share && *share <= 1, "min_accuracy", "is %v; give a share from 0 to 1, such as 0.9", *share)
+	}
 	return found
 }

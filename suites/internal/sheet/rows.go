@@ -61,8 +61,8 @@ func (t *Table) add(line int, cells []string) error {
 		return t.errorf(line, "%d cells under a header of %d; put quotes around a cell that holds %q", len(filled), width, t.head.delimiter)
 	case len(cells) < t.head.needed: // people, and some spreadsheets, leave off the empty cells after those
 		return t.errorf(line, "only %d of the header's %d cells; add the rest, even if empty, or put quotes around a cell that holds a line break", len(cells), width)
-	case len(t.Rows) == MaxRows:
-		return t.errorf(line, "more than %d rows; split the file", MaxRows)
+	case len(t.Rows) == maxRows:
+		return t.errorf(line, "more than %d rows; split the file", maxRows)
 	}
 	t.Rows = append(t.Rows, Row{Line: line, cells: cells, table: t})
 	return nil

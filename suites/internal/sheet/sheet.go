@@ -8,13 +8,15 @@ package sheet
 
 import (
 	"fmt"
+	"io"
+	"os"
 	"strings"
 )
 
 // Limits, each far above real use.
 const (
-	MaxBytes = 256 << 20
-	MaxRows  = 1_000_000
+	maxMiB   = 256
+	maxRows  = 1_000_000
 	maxCells = 30_000_000 // an empty cell takes 1 byte on disk and 40 in memory
 )
 
@@ -35,17 +37,18 @@ type Row struct {
 // Read loads a file. Each layout lists the columns of one acceptable header;
 // other columns may be there too, in any order.
 func Read(path string, layouts ...[]string) (*Table, error) {
-	data, err := load(path)
+	file, err := os.Open(path)
 	if err != nil {
-		return nil, err
+		return nil, unreadable(path, err)
 	}
-	return Parse(path, data, layouts...)
+	defer file.Close()
+	return Parse(path, file, layouts...)
 }
 
-// Parse is Read for bytes at hand; path only names them in errors.
-func Parse(path string, data []byte, layouts ...[]string) (*Table, error) {
+// Parse is Read for any reader; path only names it in errors.
+func Parse(path string, from io.Reader, layouts ...[]string) (*Table, error) {
 	table := &Table{path: path}
-	text, err := table.decode(data)
+	text, err := table.readText(from)
 	if err != nil {
 		return nil, err
 	}

@@ -23,7 +23,7 @@ func TestSheet(t *testing.T) {
 }
 
 func parse(text string) (*sheet.Table, error) {
-	return sheet.Parse("in.csv", []byte(text), []string{"id", "prompt"}, []string{"id", "context", "query"})
+	return sheet.Parse("in.csv", strings.NewReader(text), []string{"id", "prompt"}, []string{"id", "context", "query"})
 }
 
 func utf16(order unicode.Endianness, text string) string {
@@ -96,10 +96,10 @@ var _ = Describe("Read", func() {
 
 	It("refuses too many cells, rows and bytes", func() {
 		Expect(parse("id,prompt\n" + strings.Repeat(",", 30_000_000))).Error().To(MatchError(ContainSubstring("more than 30000000 cells")))
-		Expect(os.WriteFile(path, []byte("id\n"+strings.Repeat("1\n", sheet.MaxRows+1)), 0o600)).To(Succeed())
+		Expect(os.WriteFile(path, []byte("id\n"+strings.Repeat("1\n", 1_000_000+1)), 0o600)).To(Succeed())
 		Expect(sheet.Read(path, []string{"id"})).Error().To(MatchError(ContainSubstring("more than 1000000 rows")))
-		Expect(os.Truncate(path, sheet.MaxBytes+1)).To(Succeed())
-		Expect(sheet.Read(path, []string{"id"})).Error().To(MatchError(ContainSubstring("larger than 256 MiB")))
+		Expect(os.Truncate(path, 256<<20+1)).To(Succeed())
+		Expect(sheet.Read(path, []string{"id"})).Error().To(MatchError(ContainSubstring("over the limit of 256 MiB")))
 	})
 })
 

@@ -21,6 +21,9 @@ func IdleMB() int {
 	return idle
 }
 
+// ErrNoDevices blocks a suite that would otherwise use a device which it has not leased.
+const ErrNoDevices = BlockedError("this suite needs a device and was given none; remove `devices = 0` from its entry")
+
 // Devices lists the suite's devices by the ids that the reports use. A workload
 // knows the device at position i as its device i.
 func Devices() []int {

@@ -149,6 +149,8 @@ func (s *Server) answer(prompt string) string {
 	switch {
 	case s.fault == "empty", prompt == "say nothing":
 		return " \n"
+	case s.fault == "not-a-number":
+		return "!!!!" // token 0, which wins when every logit is NaN
 	case s.fault == "random", s.fault == "varies-with-batch" && s.answered == 1:
 		return fmt.Sprint(s.answered, prompt)
 	case !s.intact:

@@ -9,6 +9,7 @@ from __future__ import annotations
 import faulthandler
 import importlib.machinery
 import importlib.util
+import itertools
 import math
 import os
 import reprlib
@@ -23,6 +24,7 @@ from typing import Any, TextIO
 import channel
 
 _OURS = os.path.dirname(os.path.abspath(__file__))
+_MAX_ACTIONS = 100_000  # Go refuses more, so an endless generator need not fill the memory first
 
 
 class Nonsense(Exception):
@@ -110,7 +112,7 @@ def serve(path: str, timeout: float, hang_file: TextIO) -> None:
             began = time.perf_counter()
             returned = step(observation)
             if isinstance(returned, Iterator):  # a generator does its work only now
-                returned = list(returned)
+                returned = list(itertools.islice(returned, _MAX_ACTIONS + 1))
             seconds = time.perf_counter() - began
             actions = plain_actions(returned)
         channel.send({"actions": actions, "seconds": seconds})
