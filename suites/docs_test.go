@@ -96,6 +96,18 @@ var _ = Describe("The docs and the schema", func() {
 		Expect(parts["suite"].Properties["builtin"].Enum).To(Equal(settings.Names()))
 	})
 
+	It("name every setting of every built-in suite", func() {
+		pages := ""
+		for _, page := range []string{"builtin-suites", "engines", "scheduler"} {
+			pages += string(must(os.ReadFile("../docs/" + page + ".md")))
+		}
+		for _, suite := range settings.Names() {
+			for _, name := range settingNames(settings.Defaults(suite)) {
+				Expect(strings.Contains(pages, "`"+name+"`")).To(BeTrue(), "with.%s of %s", name, suite)
+			}
+		}
+	})
+
 	DescribeTable("refuse what the loader refuses", func(keys string) {
 		Expect(parseText(sound + keys)).Error().To(HaveOccurred())
 		Expect(checkSchema(schema, sound+keys)).NotTo(Succeed())

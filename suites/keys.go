@@ -2,7 +2,6 @@ package suites
 
 import (
 	"math"
-	"slices"
 	"time"
 
 	"github.com/npusmoke/npusmoke/suites/internal/settings"
@@ -82,19 +81,4 @@ var metricKeys = []key[Metric]{
 	{"optional", func(d *decoder, n *node, m *Metric) { m.Optional = d.flag(n) }},
 	{"history", func(d *decoder, n *node, m *Metric) { m.History = d.oneOf(n, "not-lower", "not-higher", "steady") }},
 	{"tolerance", func(d *decoder, n *node, m *Metric) { m.Tolerance = d.share(n) }},
-}
-
-// adviseKey also catches TOML's usual trap: a key belongs to the last heading above it.
-// The names are repeated here because the tables above cannot refer to themselves.
-func adviseKey(name string, known []string) string {
-	switch {
-	case slices.Contains([]string{"backend", "num_npus", "idle_mb", "source"}, name):
-		return "it belongs at the top of the file, above the first [heading]"
-	case slices.Contains([]string{"command", "devices", "timeout", "retries", "markers", "forbid", "tolerate"}, name) &&
-		didYouMean(name, known) == "":
-		return "it belongs right under [[suite]], above that suite's other [headings]"
-	case name == "metric" || name == "with":
-		return "its heading starts with \"suite.\", and comes after its [[suite]]"
-	}
-	return advise(name, known)
 }

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
-
 	"github.com/npusmoke/npusmoke/suites/internal/tomltree"
 )
 
@@ -57,28 +55,4 @@ func (d *decoder) report(origin string) error {
 		lines = append(lines, fmt.Sprintf("%s:%d: %s", origin, d.line(each.offset), each.message))
 	}
 	return errors.New(strings.Join(lines, "\n"))
-}
-
-// didYouMean proposes the candidate that the word is most likely a slip for. It is empty if none is near.
-func didYouMean(word string, candidates []string) string {
-	word = strings.ToLower(word)
-	best, least := "", min(len(word)/3+1, 3)+1
-	for _, candidate := range candidates {
-		if gap := len(word) - len(candidate); gap >= least || -gap >= least {
-			continue
-		}
-		distance := levenshtein.ComputeDistance(word, strings.ToLower(candidate))
-		if distance < least && distance < len(word) {
-			best, least = candidate, distance
-		}
-	}
-	if best == "" {
-		return ""
-	}
-	return fmt.Sprintf("did you mean %q?", best)
-}
-
-// advise proposes the nearest choice, or else names them all.
-func advise(word string, choices []string) string {
-	return cmp.Or(didYouMean(word, choices), "choose from "+strings.Join(choices, ", "))
 }
