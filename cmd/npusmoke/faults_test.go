@@ -216,10 +216,8 @@ var _ = Describe("the harness", func() {
 			time.Sleep(time.Duration(share * share * float64(span))) // most happens early
 			Expect(syscall.Kill(-harness.Process.Pid, syscall.SIGKILL)).To(Succeed())
 			_ = harness.Wait()
-			if kill%10 == 9 {
-				Eventually(living).Should(BeEmpty(), "kill %d", kill)
-				Eventually(locks).Should(BeEmpty(), "kill %d", kill)
-			}
+			Eventually(living).Should(BeEmpty(), "kill %d", kill)
+			Eventually(locks).Should(BeEmpty(), "kill %d", kill)
 			Expect(out + "/result.json").NotTo(BeAnExistingFile())
 			if _, err := os.Stat(out + "/events.jsonl"); err == nil {
 				Expect(reports.ReadJournal(out)).To(And(HaveField("Complete", false), HaveField("ExitCode", reports.ExitUnfit)), "kill %d", kill)
