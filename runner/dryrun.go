@@ -44,7 +44,7 @@ func DryRun(ctx context.Context, options Options, out io.Writer) (int, error) {
 
 	hardware, count, doubt := local.Preview(ctx, options.Catalog, asked)
 	room := packing.Room{Devices: count, Jobs: options.Jobs}
-	history := reports.HistoryAround(cmp.Or(options.LogDir, os.Getenv("LOG_DIR"), filepath.Join(defaultLogRoot, "next")))
+	history := reports.HistoryAround(cmp.Or(options.LogDir, os.Getenv("LOG_DIR"), filepath.Join(DefaultLogRoot, "next")))
 	var tasks []*task
 	for index := range chosen.suites {
 		suite := &chosen.suites[index]

@@ -43,7 +43,7 @@ func Examine(ctx context.Context, options Options) (Examination, error) {
 		return found, nil
 	}
 	snapshot, err := local.Examine(ctx, options.Catalog, probes.Options{
-		Backend: asked.Backend, Needed: asked.Count, Dir: cmp.Or(options.LogDir, os.Getenv("LOG_DIR"), defaultLogRoot),
+		Backend: asked.Backend, Needed: asked.Count, Dir: cmp.Or(options.LogDir, os.Getenv("LOG_DIR"), DefaultLogRoot),
 	})
 	return Examination{Snapshot: snapshot}, err
 }

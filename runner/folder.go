@@ -16,7 +16,8 @@ import (
 	"github.com/npusmoke/npusmoke/reports"
 )
 
-const defaultLogRoot = "logs/npu_smoke"
+// DefaultLogRoot holds the run folders of runs that are given none.
+const DefaultLogRoot = "logs/npu_smoke"
 
 // usageError is a mistake in what was asked for, and no fault of the host.
 type usageError struct{ error }
@@ -31,7 +32,7 @@ type folder struct {
 func claimFolder(asked string) (*folder, error) {
 	claim := reuseFolder
 	if asked == "" {
-		claim, asked = freshFolder, defaultLogRoot
+		claim, asked = freshFolder, DefaultLogRoot
 	}
 	claimed, err := claim(asked)
 	if err != nil && !errors.As(err, &usageError{}) {

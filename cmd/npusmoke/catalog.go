@@ -24,7 +24,7 @@ func (f *catalogFlags) register(cmd *cobra.Command) {
 	cmd.Flags().Var((*filledFlag)(&f.preset), "preset", "use the shipped catalog `NAME`: builtin or verl-omni")
 	cmd.MarkFlagsMutuallyExclusive("config", "preset")
 	cobra.CheckErr(cmd.MarkFlagFilename("config", "toml"))
-	completePresets(cmd, "builtin", "verl-omni")
+	completeWith(cmd, "preset", "builtin", "verl-omni")
 }
 
 // filledFlag refuses an empty value, or `-c "$UNSET"` would run other suites and might pass.
@@ -41,8 +41,8 @@ func (f *filledFlag) Set(value string) error {
 	return nil
 }
 
-func completePresets(cmd *cobra.Command, names ...string) {
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("preset", cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp)))
+func completeWith(cmd *cobra.Command, flag string, names ...string) {
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp)))
 }
 
 func (f *catalogFlags) load() (*suites.Catalog, error) {
@@ -83,4 +83,10 @@ func (f *catalogFlags) completeSuites(_ *cobra.Command, args []string, toComplet
 		}
 	}
 	return offers, cobra.ShellCompDirectiveNoFileComp
+}
+
+// registerBackend adds the flag that overrides the catalog's backend.
+func registerBackend(cmd *cobra.Command, backend *string) {
+	cmd.Flags().StringVar(backend, "backend", "", "`NAME`: auto, ascend, nvidia or cpu (default the catalog's, else auto)")
+	completeWith(cmd, "backend", "auto", "ascend", "nvidia", "cpu")
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/npusmoke/npusmoke/reports"
 	"github.com/npusmoke/npusmoke/runner"
 )
 
@@ -15,10 +14,7 @@ func newCleanCommand() *cobra.Command {
 Live runs and all other processes are left alone. Every run does the same before it starts.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := runner.Clean(cmd.OutOrStdout()); err != nil {
-				return exitError{code: reports.ExitUnfit, cause: err}
-			}
-			return nil
+			return unfit(runner.Clean(cmd.OutOrStdout()))
 		},
 	}
 }

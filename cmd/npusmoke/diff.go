@@ -2,19 +2,17 @@ package main
 
 import (
 	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/npusmoke/npusmoke/reports"
+	"github.com/npusmoke/npusmoke/runner"
 )
 
 func newDiffCommand() *cobra.Command {
-	var asJSON bool
-	command := &cobra.Command{
+	var answer answerFlag
+	cmd := &cobra.Command{
 		Use:   "diff [OLD] NEW",
 		Short: "Show what changed between two runs",
 		Long: `Show what changed between two run folders: outcomes, metrics, the commit,
@@ -22,7 +20,7 @@ driver, CANN and package versions, and the hardware.
 
 OLD defaults to the last green run before NEW among NEW's sibling folders.
 A bare name that is not in the current folder, such as latest, is looked up
-in ` + defaultHistoryDir + `.`,
+in ` + runner.DefaultLogRoot + `.`,
 		Example: "  npusmoke diff latest\n  npusmoke diff --json nights/41 nights/42",
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) < 1 || len(args) > 2 || slices.Contains(args, "") {
@@ -30,7 +28,7 @@ in ` + defaultHistoryDir + `.`,
 			}
 			return nil
 		},
-		RunE: func(command *cobra.Command, args []string) error {
+		RunE: func(cmd *cobra.Command, args []string) error {
 			oldDir := ""
 			if len(args) == 2 {
 				oldDir = findRunFolder(args[0])
@@ -39,33 +37,9 @@ in ` + defaultHistoryDir + `.`,
 			if err != nil {
 				return err
 			}
-			return printAnswer(command, diff, asJSON)
+			return answer.print(cmd, diff, diff.String())
 		},
 	}
-	command.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	return command
-}
-
-// findRunFolder lets a bare name stand for a default run folder.
-func findRunFolder(name string) string {
-	if _, err := os.Stat(name); err == nil || filepath.Base(name) != name {
-		return name
-	}
-	inDefault := filepath.Join(defaultHistoryDir, name)
-	if _, err := os.Stat(inDefault); err != nil {
-		return name
-	}
-	return inDefault
-}
-
-func printAnswer(command *cobra.Command, answer fmt.Stringer, asJSON bool) (err error) {
-	if asJSON {
-		err = printJSON(command.OutOrStdout(), answer)
-	} else {
-		_, err = fmt.Fprint(command.OutOrStdout(), answer)
-	}
-	if err != nil {
-		return exitError{code: reports.ExitUnfit, cause: err}
-	}
-	return nil
+	answer.register(cmd)
+	return cmd
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"io"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -15,7 +14,7 @@ import (
 func newDoctorCommand() *cobra.Command {
 	var source catalogFlags
 	var options runner.Options
-	var asJSON bool
+	var answer answerFlag
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Check the host and its devices, or every node of a cluster",
@@ -30,28 +29,23 @@ func newDoctorCommand() *cobra.Command {
 				return err
 			}
 			found, err := examineUntilSignal(cmd.Context(), options)
-			switch {
-			case err != nil:
+			if err != nil {
 				return err
-			case asJSON:
-				err = printJSON(cmd.OutOrStdout(), found)
-			case options.Cluster.URL != "":
-				_, err = io.WriteString(cmd.OutOrStdout(), clusterText(found))
-			default:
-				_, err = io.WriteString(cmd.OutOrStdout(), snapshotText(found.Snapshot))
 			}
-			if err != nil || found.Failed() {
-				return exitError{reports.ExitUnfit, err}
+			text := snapshotText(found.Snapshot)
+			if options.Cluster.URL != "" {
+				text = clusterText(found)
 			}
-			return nil
+			if err := answer.print(cmd, found, text); err != nil || !found.Failed() {
+				return err
+			}
+			return exitError{code: reports.ExitUnfit}
 		},
 	}
 	source.register(cmd)
-	cmd.Flags().StringVar(&options.Backend, "backend", "", "the `KIND` of device: auto, ascend, nvidia or cpu (default: the catalog's)")
+	registerBackend(cmd, &options.Backend)
 	registerRayFlags(cmd.Flags(), &options.Cluster)
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("backend",
-		cobra.FixedCompletions([]string{"auto", "ascend", "nvidia", "cpu"}, cobra.ShellCompDirectiveNoFileComp)))
+	answer.register(cmd)
 	return cmd
 }
 

@@ -1,9 +1,9 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
-	"io"
+
+	"github.com/npusmoke/npusmoke/reports"
 )
 
 // exitError gives a command another exit code than that of bad usage. Without a cause, nothing is printed.
@@ -19,10 +19,10 @@ func (e exitError) Error() string {
 	return e.cause.Error()
 }
 
-// printJSON is how every --json flag answers.
-func printJSON(out io.Writer, value any) error {
-	encoder := json.NewEncoder(out)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
+// unfit keeps an error of the host, if there is one, from passing as bad usage.
+func unfit(err error) error {
+	if err == nil {
+		return nil
+	}
+	return exitError{code: reports.ExitUnfit, cause: err}
 }

@@ -8,27 +8,26 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/npusmoke/npusmoke/reports"
+	"github.com/npusmoke/npusmoke/runner"
 )
 
-const defaultHistoryDir = "logs/npu_smoke"
-
 func newHistoryCommand() *cobra.Command {
-	var asJSON bool
+	var answer answerFlag
 	var last int
-	command := &cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "history [DIR]",
 		Short: "Show outcomes, flake rates and trends over past runs",
 		Long: `Show each suite's recent outcomes, its pass, flake and tolerated-abort rates,
 its durations, since when it is red, and the trends of its metrics.
 
-DIR holds run folders, and defaults to ` + defaultHistoryDir + `.`,
+DIR holds run folders, and defaults to ` + runner.DefaultLogRoot + `.`,
 		Example: "  npusmoke history\n  npusmoke history --last 30 --json /srv/nights",
 		Args:    cobra.MaximumNArgs(1),
-		RunE: func(command *cobra.Command, args []string) error {
+		RunE: func(cmd *cobra.Command, args []string) error {
 			if last < 0 {
 				return fmt.Errorf("--last is a number of runs, not %d", last)
 			}
-			dir := defaultHistoryDir
+			dir := runner.DefaultLogRoot
 			if len(args) == 1 {
 				dir = args[0]
 			}
@@ -37,10 +36,10 @@ DIR holds run folders, and defaults to ` + defaultHistoryDir + `.`,
 			if err != nil && !nothingRanYet {
 				return fmt.Errorf("%w (name the folder that holds your run folders)", err)
 			}
-			return printAnswer(command, overview, asJSON)
+			return answer.print(cmd, overview, overview.String())
 		},
 	}
-	command.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	command.Flags().IntVar(&last, "last", 0, "read only the newest `N` runs (default: all)")
-	return command
+	answer.register(cmd)
+	cmd.Flags().IntVar(&last, "last", 0, "read only the newest `N` runs (default: all)")
+	return cmd
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/npusmoke/npusmoke/reports"
 	"github.com/npusmoke/npusmoke/suites"
 )
 
@@ -35,14 +34,14 @@ Presets:
 			case errors.Is(err, fs.ErrExist):
 				return fmt.Errorf("%s is already here and was left as it is; move it away to start anew", defaultCatalog)
 			case err != nil:
-				return exitError{reports.ExitUnfit, fmt.Errorf("cannot write the catalog: %w", err)}
+				return unfit(fmt.Errorf("cannot write the catalog: %w", err))
 			}
 			fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s. `npusmoke list` shows its suites and `npusmoke run` runs them.\n", defaultCatalog)
 			return nil
 		},
 	}
 	cmd.Flags().StringVar(&preset, "preset", "starter", "start from the preset `NAME`")
-	completePresets(cmd, "starter", "builtin", "verl-omni", "cluster")
+	completeWith(cmd, "preset", "starter", "builtin", "verl-omni", "cluster")
 	return cmd
 }
 

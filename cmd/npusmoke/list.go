@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"io"
 	"strconv"
 	"strings"
 	"time"
@@ -16,7 +15,7 @@ import (
 
 func newListCommand() *cobra.Command {
 	var source catalogFlags
-	var asJSON bool
+	var answer answerFlag
 	cmd := &cobra.Command{
 		Use:               "list [ID|NAME|TAG ...]",
 		Short:             "Show the catalog",
@@ -31,19 +30,11 @@ func newListCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if asJSON {
-				err = printJSON(cmd.OutOrStdout(), listingOf(catalog, selected))
-			} else {
-				_, err = io.WriteString(cmd.OutOrStdout(), suiteTable(selected))
-			}
-			if err != nil {
-				return exitError{reports.ExitUnfit, err}
-			}
-			return nil
+			return answer.print(cmd, listingOf(catalog, selected), suiteTable(selected))
 		},
 	}
 	source.register(cmd)
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	answer.register(cmd)
 	return cmd
 }
 

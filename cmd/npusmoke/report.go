@@ -16,7 +16,7 @@ func newReportCommand() *cobra.Command {
 the run folder's events.jsonl. A run that was killed is reported as incomplete.
 
 The exit code is 0 once the reports are written, whatever the run's verdict.`,
-		Example: "  npusmoke report logs/npu_smoke/latest",
+		Example: "  npusmoke report latest",
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 1 {
 				return fmt.Errorf("report takes one run folder, such as logs/npu_smoke/latest; got %d", len(args))
@@ -24,16 +24,16 @@ The exit code is 0 once the reports are written, whatever the run's verdict.`,
 			return nil
 		},
 		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
-		RunE: func(command *cobra.Command, args []string) error {
-			result, err := reports.ReadJournal(args[0])
+		RunE: func(cmd *cobra.Command, args []string) error {
+			dir := findRunFolder(args[0])
+			result, err := reports.ReadJournal(dir)
 			if err != nil {
 				return err
 			}
-			if err := result.WriteReports(args[0]); err != nil {
-				return exitError{code: reports.ExitUnfit, cause: err}
+			if err := result.WriteReports(dir); err != nil {
+				return unfit(err)
 			}
-			_, err = fmt.Fprintf(command.OutOrStdout(), "%s\nRebuilt the reports in %s\n", result.Verdict(), args[0])
-			return err
+			return printText(cmd, fmt.Sprintf("%s\nRebuilt the reports in %s\n", result.Verdict(), reports.Printable(dir)))
 		},
 	}
 }

@@ -4,11 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 	"time"
 
 	"al.essio.dev/pkg/shellescape"
@@ -47,8 +45,8 @@ Exit codes: 0 all passed; 1 a suite failed or timed out; 2 bad usage or a bad ca
 	f.catalog.register(cmd)
 	flags, options := cmd.Flags(), &f.options
 	flags.StringVarP(&f.numNPUs, "num-npus", "n", "", "use `N` devices (default NUM_NPUS, else the catalog's num_npus, else all usable ones; 2 on cpu)")
-	flags.StringVar(&options.Backend, "backend", "", "`NAME`: auto, ascend, nvidia or cpu (default the catalog's, else auto)")
-	flags.StringVar(&options.LogDir, "log-dir", "", "write the run to `DIR` (default LOG_DIR, else logs/npu_smoke/<date_time>)")
+	registerBackend(cmd, &options.Backend)
+	flags.StringVar(&options.LogDir, "log-dir", "", "write the run to `DIR` (default LOG_DIR, else "+runner.DefaultLogRoot+"/<date_time>)")
 	flags.BoolVarP(&options.Quiet, "quiet", "q", false, "show status lines only, without the suites' output")
 	flags.IntVarP(&options.Jobs, "jobs", "j", 1, "run up to `N` suites at once, on disjoint devices")
 	flags.DurationVar(&options.Wait, "wait", time.Minute, "wait this long for busy devices")
@@ -57,16 +55,13 @@ Exit codes: 0 all passed; 1 a suite failed or timed out; 2 bad usage or a bad ca
 	flags.BoolVar(&options.IncludeDisabled, "include-disabled", false, "also run the selected suites that are disabled")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "show the plan and start nothing")
 	flags.StringVar(&f.shard, "shard", "", "run share `K/N` of the selection, balanced by estimate")
-	flags.StringVar(&options.RerunFailed, "rerun-failed", "", "run only the suites that failed in `RUN_DIR`")
+	flags.StringVar(&options.RerunFailed, "rerun-failed", "", "run only the suites that failed in `RUN_DIR`, such as latest")
 	flags.BoolVar(&options.Sweep, "sweep", false, "also end workers that no run started, as the catalog's [cleanup] says")
 	flags.BoolVar(&options.Bootstrap, "bootstrap", false, "install a CPU build of PyTorch into the user's cache if no Python has one")
 	registerFormingFlags(flags, &options.Cluster)
 	registerRayFlags(flags, &options.Cluster)
 	flags.BoolVar(&options.Cluster.EachNode, "each-node", false, "with --ray, run every suite on every node; -j then counts for each node")
-	cobra.CheckErr(errors.Join(
-		cmd.MarkFlagDirname("log-dir"), cmd.MarkFlagDirname("rerun-failed"),
-		cmd.RegisterFlagCompletionFunc("backend", cobra.FixedCompletions([]string{"auto", "ascend", "nvidia", "cpu"}, cobra.ShellCompDirectiveNoFileComp)),
-	))
+	cobra.CheckErr(errors.Join(cmd.MarkFlagDirname("log-dir"), cmd.MarkFlagDirname("rerun-failed")))
 	return cmd
 }
 
@@ -75,6 +70,7 @@ func (f *runFlags) run(cmd *cobra.Command, selectors []string) (err error) {
 		return err
 	}
 	options := f.options
+	options.RerunFailed = findRunFolder(options.RerunFailed)
 	if options.Catalog, err = f.catalog.load(); err != nil {
 		return err
 	}
@@ -138,16 +134,4 @@ func rerunCommand(flags *pflag.FlagSet) string {
 		words = append(words, "--num-npus", count)
 	}
 	return shellescape.QuoteCommand(words)
-}
-
-// catchSignals returns the signals that stop a run.
-func catchSignals() <-chan os.Signal {
-	// A closed console must not end the run. Catching, unlike ignoring, is not inherited by the suites.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	stops := make(chan os.Signal, 2)
-	signal.Notify(stops, syscall.SIGINT, syscall.SIGTERM, syscall.SIGQUIT, syscall.SIGABRT)
-	if !signal.Ignored(syscall.SIGHUP) { // as nohup asks
-		signal.Notify(stops, syscall.SIGHUP)
-	}
-	return stops
 }

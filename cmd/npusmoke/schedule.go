@@ -3,19 +3,18 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
 	"os"
+	"strings"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/npusmoke/npusmoke/reports"
 	"github.com/npusmoke/npusmoke/suites/schedule"
 )
 
 func newScheduleCommand() *cobra.Command {
-	command := &cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "schedule",
 		Short: "Run the placement policies on their own",
 		Args:  cobra.NoArgs,
@@ -23,18 +22,18 @@ func newScheduleCommand() *cobra.Command {
 			return errors.New("schedule needs `step` or `replay`; see `npusmoke schedule --help`")
 		},
 	}
-	command.AddCommand(newScheduleStepCommand(), newScheduleReplayCommand())
-	return command
+	cmd.AddCommand(newScheduleStepCommand(), newScheduleReplayCommand())
+	return cmd
 }
 
 func newScheduleStepCommand() *cobra.Command {
 	var clusterConfig string
-	command := &cobra.Command{
+	cmd := &cobra.Command{
 		Use:     "step",
 		Short:   "Print the reference policy's actions for the observation on standard input",
 		Example: "  npusmoke schedule step --cluster-config cluster_config.json < observation.json",
 		Args:    cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error {
+		RunE: func(cmd *cobra.Command, _ []string) error {
 			if term.IsTerminal(int(os.Stdin.Fd())) {
 				return errors.New("the observation is read from standard input; add `< observation.json`")
 			}
@@ -42,57 +41,48 @@ func newScheduleStepCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return scheduleOutputError(printJSON(command.OutOrStdout(), actions))
+			return printJSON(cmd, actions)
 		},
 	}
-	command.Flags().StringVar(&clusterConfig, "cluster-config", "cluster_config.json", "the JSON `FILE` that lists workload_types")
-	return command
+	cmd.Flags().StringVar(&clusterConfig, "cluster-config", "cluster_config.json", "the JSON `FILE` that lists workload_types")
+	return cmd
 }
 
 func newScheduleReplayCommand() *cobra.Command {
 	var experiment schedule.Experiment
-	var asJSON bool
-	command := &cobra.Command{
+	var answer answerFlag
+	cmd := &cobra.Command{
 		Use:   "replay",
 		Short: "Run the FGD paper's experiment on a trace in Alibaba's format",
 		Long: "Pods arrive in random order and never leave. The result is the share of the GPUs that the\n" +
 			"policy has allocated when the pods have asked for 100% and for 130% of them.",
 		Example: "  npusmoke schedule replay --nodes openb_node_list_gpu_node.csv --pods openb_pod_list_default.csv",
 		Args:    cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error {
+		RunE: func(cmd *cobra.Command, _ []string) error {
 			result, err := schedule.Replay(experiment)
 			if err != nil {
 				return err
 			}
-			if asJSON {
-				return scheduleOutputError(printJSON(command.OutOrStdout(), result))
-			}
-			return scheduleOutputError(printReplay(command.OutOrStdout(), result))
+			return answer.print(cmd, result, replayTable(result))
 		},
 	}
-	flags := command.Flags()
+	flags := cmd.Flags()
 	flags.StringVar(&experiment.NodesFile, "nodes", "", "the node list, a `CSV` file with cpu_milli, memory_mib, gpu and model")
 	flags.StringVar(&experiment.PodsFile, "pods", "", "the pod list, a `CSV` file with cpu_milli, memory_mib, num_gpu, gpu_milli and perhaps gpu_spec")
 	flags.StringVar(&experiment.Policy, "policy", "fgd", "the policy's `NAME`: fgd, bestfit or random")
 	flags.IntVar(&experiment.Runs, "runs", 10, "average `N` orders of arrival")
 	flags.Uint64Var(&experiment.Seed, "seed", 1, "the same `N` gives the same allocations")
-	flags.BoolVar(&asJSON, "json", false, "print JSON instead of a table")
-	cobra.CheckErr(errors.Join(command.MarkFlagRequired("nodes"), command.MarkFlagRequired("pods")))
-	return command
+	answer.register(cmd)
+	cobra.CheckErr(errors.Join(cmd.MarkFlagRequired("nodes"), cmd.MarkFlagRequired("pods")))
+	return cmd
 }
 
-func printReplay(out io.Writer, r schedule.Result) error {
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+func replayTable(r schedule.Result) string {
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "POLICY\tRUNS\tALLOCATED AT 100%\tALLOCATED AT 130%\tDECISIONS/S PER CORE")
 	fmt.Fprintf(table, "%s\t%d\t%.2f%% (sd %.2f)\t%.2f%% (sd %.2f)\t%d\n",
 		r.Policy, r.Runs, r.AllocationAt100, r.StdevAt100, r.AllocationAt130, r.StdevAt130, r.DecisionsPerSecond)
-	return table.Flush()
-}
-
-// scheduleOutputError keeps a result that could not be written from passing as bad usage.
-func scheduleOutputError(err error) error {
-	if err != nil {
-		return exitError{code: reports.ExitUnfit, cause: err}
-	}
-	return nil
+	_ = table.Flush() // a strings.Builder never fails
+	return text.String()
 }
