@@ -26,10 +26,21 @@ mkdir "$work/completions" "$work/dist"
 "$work/native" completion zsh >"$work/completions/_npusmoke"
 "$work/native" completion fish >"$work/completions/npusmoke.fish"
 
+# A static binary holds its libraries, and their licences ask that their notices go with it.
+{
+	echo "go $(go env GOROOT)"
+	CGO_ENABLED=0 GOOS=linux go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' ./cmd/npusmoke
+} | sort -u | while read -r module folder; do
+	mkdir -p "$work/licenses/$module"
+	find "$folder/" -maxdepth 1 \( -iname 'licen[cs]e*' -o -name NOTICE \) -exec cp -t "$work/licenses/$module" {} +
+done
+
 for architecture in amd64 arm64; do
 	name=npusmoke-$version-linux-$architecture
 	build "$architecture" "$work/$name/npusmoke"
-	cp -R LICENSE README.md docs schemas "$work/completions" "$work/$name"
+	cp -R LICENSE README.md docs schemas "$work/completions" "$work/licenses" "$work/$name"
+	mkdir "$work/$name/examples"
+	cp -R examples/ci examples/cluster "$work/$name/examples"
 	tar --create --directory "$work" --format=ustar --sort=name --mtime="@$time" \
 		--owner=0 --group=0 --numeric-owner --mode='u+rw,go=rX' "$name" | gzip --no-name -9 >"$work/dist/$name.tar.gz"
 done
