@@ -25,6 +25,10 @@ func execute(args []string) int {
 		Version:       buildVersion(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
+		// Exit 0 would let a job whose arguments went missing pass on nothing.
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return errors.Join(cmd.Help(), errors.New("name a command, such as run"))
+		},
 	}
 	root.AddCommand(
 		newRunCommand(), newListCommand(), newInitCommand(), newDoctorCommand(), newTriageCommand(),
