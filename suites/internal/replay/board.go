@@ -18,10 +18,11 @@ type board struct {
 	allowed [][]bool
 	score   scorer
 	rows    [][]byte // by shape, then node; nil until that shape arrives
+	ceiling []byte   // by shape: no mark in its row is higher
 }
 
 func newBoard(e *experiment, nodes []node, score scorer) *board {
-	return &board{nodes, e.pods.shapes, e.allowed, score, make([][]byte, len(e.pods.shapes))}
+	return &board{nodes, e.pods.shapes, e.allowed, score, make([][]byte, len(e.pods.shapes)), make([]byte, len(e.pods.shapes))}
 }
 
 // marks returns a shape's row with nothing stale in it. Memory is left for the caller to check.
@@ -30,14 +31,11 @@ func (b *board) marks(shape int) []byte {
 		b.rows[shape] = make([]byte, len(b.nodes))
 	}
 	row := b.rows[shape]
-	for at := 0; ; at++ {
-		skipped := bytes.IndexByte(row[at:], stale)
-		if skipped < 0 {
-			return row
-		}
-		at += skipped
+	for at := find(row, stale, 0); at >= 0; at = find(row, stale, at+1) {
 		row[at] = b.mark(&b.nodes[at], shape)
+		b.ceiling[shape] = max(b.ceiling[shape], row[at])
 	}
+	return row
 }
 
 func (b *board) mark(n *node, shape int) byte {
@@ -48,19 +46,31 @@ func (b *board) mark(n *node, shape int) byte {
 	return zeroScore + byte(score)
 }
 
-// highest is the policy that takes the first node with the highest score.
+// highest is the policy that takes the first node with the highest score. It searches
+// for one mark after another, as IndexByte reads a row many times faster than a loop.
 func (b *board) highest(p pod) (node, gpu int, ok bool) {
-	best := noRoom
-	for i, mark := range b.marks(p.shape) {
-		if mark > best && b.nodes[i].memory >= p.memory {
-			node, best = i, mark
+	row := b.marks(p.shape)
+	for mark := b.ceiling[p.shape]; mark > noRoom; mark-- {
+		node = find(row, mark, 0)
+		if node < 0 && mark == b.ceiling[p.shape] {
+			b.ceiling[p.shape]--
+		}
+		for ; node >= 0; node = find(row, mark, node+1) {
+			if b.nodes[node].memory >= p.memory {
+				_, gpu = b.score(&b.nodes[node], &b.shapes[p.shape])
+				return node, gpu, true
+			}
 		}
 	}
-	if best == noRoom {
-		return 0, 0, false
+	return 0, 0, false
+}
+
+// find returns the first node from that one on that has the mark, or -1.
+func find(row []byte, mark byte, from int) int {
+	if skipped := bytes.IndexByte(row[from:], mark); skipped >= 0 {
+		return from + skipped
 	}
-	_, gpu = b.score(&b.nodes[node], &b.shapes[p.shape])
-	return node, gpu, true
+	return -1
 }
 
 func (b *board) place(p pod, node, gpu int) {
