@@ -22,7 +22,7 @@ const (
 	auto = "auto"
 	cpu  = "cpu"
 
-	// Together these keep Full under 30 s, whatever hangs.
+	// Together these keep Full to about 30 s, whichever tool hangs.
 	devicesDeadline  = 20 * time.Second
 	optionalDeadline = 7 * time.Second
 )

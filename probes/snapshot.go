@@ -56,7 +56,7 @@ func (p *Prober) Quick(ctx context.Context) Snapshot {
 	return p.snapshot(devices, found)
 }
 
-// Full makes every probe, side by side, and returns within 30 s. Any sick device fails a check.
+// Full makes every probe, side by side, in about 30 s at most. Any sick device fails a check.
 func (p *Prober) Full(ctx context.Context) Snapshot {
 	var devices []Device
 	var hardware, software, limits finding.Set
