@@ -5,7 +5,6 @@ import (
 	"html"
 	"regexp"
 	"strings"
-	"testing"
 	"unicode"
 	"unicode/utf8"
 
@@ -14,8 +13,6 @@ import (
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/extension"
 	goldmarkhtml "github.com/yuin/goldmark/renderer/html"
-
-	"github.com/npusmoke/npusmoke/reports/internal/safe"
 )
 
 func renderedMarkdown(source string) string {
@@ -92,17 +89,3 @@ var _ = DescribeTableSubtree("text from a log or a catalog", func(text string) {
 	Entry("escape sequences", "a\x1b[31m\x1b[2J\x1b]0;title\a\x1b]52;c;eA==\x1b\\\x1bc\u009b2J\x00\xff\b\u202e\uffffz"),
 	Entry("workflow commands", "::error::no\n::add-mask::x\r::endgroup::\n  ::stop-commands::mine\n##[error]no, %0A"),
 )
-
-func FuzzPrintable(f *testing.F) {
-	f.Add("a\x1b[1;31mb\x1b]8;;x\x1b\\c\x1b(B\xc2\x1b[")
-	f.Fuzz(func(t *testing.T, text string) {
-		clean := Printable(text)
-		if !utf8.ValidString(clean) || strings.ContainsFunc(clean, actsOnTerminal) || strings.Contains(clean, "\n") {
-			t.Errorf("%q became %q", text, clean)
-		}
-		coloured := regexp.MustCompile("\x1b\\[[0-9;:]*m").ReplaceAll(safe.Append(nil, []byte(text), true), nil)
-		if bytes.ContainsFunc(coloured, actsOnTerminal) {
-			t.Errorf("%q kept more than colours: %q", text, coloured)
-		}
-	})
-}

@@ -13,10 +13,8 @@ import (
 	"github.com/npusmoke/npusmoke/reports/internal/words"
 )
 
-const (
-	// MaxProbes bounds the search for recent runs among folders whose names tell no time, as in /tmp.
-	MaxProbes = 500
-)
+// MaxProbes bounds the search for recent runs among folders whose names tell no time, as in /tmp.
+const MaxProbes = 500
 
 // Folder is a folder that may hold a run, and a cheap guess at when it ran.
 type Folder struct {

@@ -17,7 +17,12 @@ const (
 
 // Line makes text one line of bounded length, without tabs, that no terminal acts on.
 func Line(text string) string {
-	return strings.ReplaceAll(string(Append(nil, []byte(Clip(text, longestText)), false)), "\t", " ")
+	return Plain(Clip(text, longestText))
+}
+
+// Plain is Line without the bound.
+func Plain(text string) string {
+	return strings.ReplaceAll(string(Append(nil, []byte(text), false)), "\t", " ")
 }
 
 // Clip cuts text to about limit bytes, between two characters.

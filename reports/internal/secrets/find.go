@@ -23,10 +23,15 @@ func Find(env []string) Set {
 		if looksSecret(name, value) {
 			found = append(found, spellings(value)...)
 		}
-		for _, credential := range urlCredentials(value) {
+		for _, credential := range namedIn(value) {
 			found = append(found, spellings(credential)...)
 		}
 	}
+	return tidy(found)
+}
+
+// tidy drops what is too short or repeated.
+func tidy(found []string) []string {
 	found = slices.DeleteFunc(found, func(secret string) bool { return len(secret) < shortestSecret })
 	slices.Sort(found)
 	return slices.Compact(found)
@@ -83,43 +88,12 @@ func isSwitch(value string) bool {
 	return slices.Contains([]string{"", "0", "1", "true", "false", "yes", "no", "on", "off", "none"}, strings.ToLower(value))
 }
 
-// urlCredentials returns, for each URL in the value, its password, a token that
-// stands in place of its user, and the secret-looking parameters of its query.
-func urlCredentials(value string) []string {
-	const shortestToken = 16 // "git" in ssh://git@host is none
-	var found []string
-	for _, rest := range strings.Split(value, "://")[1:] {
-		if end := strings.IndexFunc(rest, unicode.IsSpace); end >= 0 {
-			rest = rest[:end]
-		}
-		// Not url.Parse: people write passwords with a bare "/", "#" or "@".
-		if user, password, _ := strings.Cut(rest[:max(strings.LastIndexByte(rest, '@'), 0)], ":"); !strings.Contains(user, "/") {
-			found = append(found, password)
-			if len(user) >= shortestToken {
-				found = append(found, user)
-			}
-		}
-		_, query, _ := strings.Cut(rest, "?")
-		for parameter := range strings.SplitSeq(query, "&") {
-			if name, text, _ := strings.Cut(parameter, "="); looksSecret(name, text) {
-				found = append(found, text)
-			}
-		}
-	}
-	for _, credential := range found {
-		if decoded, err := url.PathUnescape(credential); err == nil {
-			found = append(found, decoded)
-		}
-	}
-	return found
-}
-
 // spellings are the forms in which a value reaches a log or a command line.
 func spellings(value string) []string {
 	quoted := strconv.Quote(value)
 	forms := []string{value, quoted[1 : len(quoted)-1], url.QueryEscape(value), strings.ReplaceAll(value, "'", `'"'"'`)}
 	for _, line := range strings.FieldsFunc(value, func(r rune) bool { return r == '\n' || r == '\r' }) {
-		forms = append(forms, strings.TrimSpace(line))
+		forms = append(forms, strings.TrimSpace(line), strings.TrimSpace(strings.ReplaceAll(line, "\t", " ")))
 	}
 	if scheme, token, _ := strings.Cut(value, " "); scheme == "Bearer" || scheme == "Basic" {
 		forms = append(forms, token)

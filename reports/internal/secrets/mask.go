@@ -13,14 +13,31 @@ const maskMark = "***"
 // byteRange is text[from:to].
 type byteRange struct{ from, to int }
 
-// Mask finds every secret before it replaces any, so that two that overlap both go whole.
+// Mask replaces the set's secrets, and those that the text itself names, by "***".
 func (s Set) Mask(text string) string {
+	masked := s.replace(text)
+	if !strings.ContainsFunc(masked, func(char rune) bool { return char < ' ' || char > '~' }) {
+		return masked
+	}
+	// A report drops control characters and colour codes, which would join the parts of a secret.
+	shown := safe.Plain(masked)
+	if again := s.replace(shown); again != shown {
+		return again
+	}
+	return masked
+}
+
+// replace finds every secret before it replaces any, so that two that overlap both go whole.
+func (s Set) replace(text string) string {
 	var found []byteRange
-	clipped := len(s) > 0 && strings.Contains(text, safe.ClipMark)
-	for _, secret := range s {
+	for _, secret := range append(namedIn(text), s...) {
 		found = append(found, occurrences(text, secret)...)
-		if clipped {
-			found = append(found, clippedParts(text, secret)...)
+	}
+	for _, mark := range []string{safe.ClipMark, "..."} { // ours, and pytest's
+		if strings.Contains(text, mark) {
+			for _, secret := range s {
+				found = append(found, clippedParts(text, mark, secret)...)
+			}
 		}
 	}
 	if len(found) == 0 {
@@ -50,9 +67,9 @@ func occurrences(text, secret string) (found []byteRange) {
 }
 
 // clippedParts finds what is left of a secret where a long line was cut through it.
-func clippedParts(text, secret string) (found []byteRange) {
+func clippedParts(text, mark, secret string) (found []byteRange) {
 	from := 0
-	for piece := range strings.SplitSeq(text, safe.ClipMark) {
+	for piece := range strings.SplitSeq(text, mark) {
 		to := from + len(piece)
 		cutBefore, cutAfter := from > 0, to < len(text)
 		for length := min(len(piece), len(secret)); length >= shortestSecret; length-- {
@@ -66,7 +83,7 @@ func clippedParts(text, secret string) (found []byteRange) {
 		if cutBefore && cutAfter && len(piece) >= shortestSecret && strings.Contains(secret, piece) {
 			found = append(found, byteRange{from, to})
 		}
-		from = to + len(safe.ClipMark)
+		from = to + len(mark)
 	}
 	return found
 }

@@ -24,7 +24,7 @@ func (s Set) maskValue(value reflect.Value) {
 		value.Set(s.maskedCopy(value.Elem()).Addr())
 	case reflect.Struct:
 		for index := range value.NumField() {
-			if field := value.Field(index); field.CanSet() && (field.Kind() != reflect.String || s.searches(value, index)) {
+			if field := value.Field(index); field.CanSet() && (field.Kind() != reflect.String || !isVocabulary(value.Type().Field(index))) {
 				s.maskValue(field)
 			}
 		}
@@ -39,10 +39,9 @@ func (s Set) maskValue(value reflect.Value) {
 	}
 }
 
-// searches is false for the harness's own vocabulary, which the password "test" or "passed" must not break.
-func (s Set) searches(record reflect.Value, field int) bool {
-	return len(s) > 0 && !slices.Contains(
-		[]string{"Outcome", "Log", "Backend", "Status", "Category", "On", "Kind"}, record.Type().Field(field).Name)
+// isVocabulary is true of the fields that hold the harness's own words, which the password "test" or "passed" must not break.
+func isVocabulary(field reflect.StructField) bool {
+	return slices.Contains([]string{"Outcome", "Log", "Backend", "Status", "Category", "On", "Kind"}, field.Name)
 }
 
 func (s Set) maskedCopy(value reflect.Value) reflect.Value {

@@ -6,6 +6,8 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+
+	"github.com/npusmoke/npusmoke/reports/internal/safe"
 )
 
 func TestSecrets(t *testing.T) {
@@ -48,11 +50,49 @@ var _ = Describe("secrets", func() {
 		Entry("before a clip mark", "HF_TOKEN="+value, "use hf_made…", "use ***…"),
 		Entry("after a clip mark", "HF_TOKEN="+value, "…up_value was used", "…*** was used"),
 		Entry("between clip marks", "HF_TOKEN="+value, "…made_up…", "…***…"),
+		Entry("where pytest shortened them", "HF_TOKEN="+value, "assert 'hf_made...p_value' == ''", "assert '***...***' == ''"),
+		Entry("when a report would join their parts", "HF_TOKEN="+value, "hf_made\x1b[1m_up\x00_value", "***"),
+		Entry("when a tab became a space", "PASSWORD=made\tup", "made up", "***"),
+		Entry("as an option within a variable", "EXTRA_ARGS=--port 8000 --api-key "+value, "8000 "+value, "8000 ***"),
 		Entry("but not what merely resembles a part", "HF_TOKEN="+value, "hf_made it… value", "hf_made it… value"),
 	)
+
+	DescribeTable("that no variable holds are masked where the text names them", func(text, want string) {
+		Expect(Masked(nil, struct{ Text string }{text}).Text).To(Equal(want))
+	},
+		Entry(nil, "git clone https://ci:"+value+"@example.com/repo", "git clone https://ci:***@example.com/repo"),
+		Entry(nil, "GET 'https://example.com/m?token="+value+"' failed", "GET 'https://example.com/m?token=***' failed"),
+		Entry(nil, "vllm serve --api-key "+value+" --port 8000", "vllm serve --api-key *** --port 8000"),
+		Entry(nil, "docker run --env HF_TOKEN="+value+"; true", "docker run --env HF_TOKEN=***; true"),
+		Entry(nil, "+ export DB_PASSWORD='two long words'", "+ export DB_PASSWORD='***'"),
+	)
+
+	It("are not seen in ordinary text", func() {
+		for _, text := range []string{
+			`HF_TOKEN="$CI_HF_TOKEN" run --api-key ${THE_KEY} --no-token --max-tokens 123456789`, "--token must be set", "KeyError: key=actor/grad_norm",
+			"TOKEN_FILE=/run/secrets/token", "pip install git+https://example.com/x/y@main", "http://127.0.0.1:8000/v1/models?owner=ci",
+		} {
+			Expect(masked(text)).To(Equal(text))
+		}
+	})
 
 	It("go whole when two overlap", func() {
 		Expect(masked("<abcdefgh>", "A_TOKEN=abcdef", "B_TOKEN=defgh")).To(Equal("<***>"))
 	})
 
 })
+
+// FuzzMask checks that neither the journal nor a report made from it can hold a secret.
+func FuzzMask(f *testing.F) {
+	f.Add("made-up", "a…", "...b --token http://c:d@e?key=f")
+	f.Add("made up", "made\x1b[0m\nup", "A_KEY='")
+	f.Fuzz(func(t *testing.T, secret, before, after string) {
+		if len(secret) < shortestSecret || isSwitch(secret) || strings.Contains(secret, "*") || safe.Line(secret) != secret {
+			t.Skip()
+		}
+		masked := Find([]string{"PASSWORD=" + secret}).Mask(before + secret + after)
+		if strings.Contains(masked, secret) || strings.Contains(strings.TrimSuffix(safe.Line(masked), safe.ClipMark), secret) {
+			t.Errorf("%q is left in %q", secret, masked)
+		}
+	})
+}
