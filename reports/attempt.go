@@ -34,6 +34,10 @@ type Attempt struct {
 	Samples []Usage `json:"samples,omitempty"` // in the journal and the page, not in result.json
 }
 
+type attemptKey struct{ suite, number int }
+
+func (a *Attempt) key() attemptKey { return attemptKey{a.Suite, a.Number} }
+
 // Line is a line of a log, without colour codes and prefixes.
 type Line struct {
 	Number int    `json:"line"` // counts line feeds, from 1

@@ -108,3 +108,20 @@ func BenchmarkConsoleOutput(b *testing.B) {
 		}
 	}
 }
+
+// BenchmarkFleet reports the time per node of folding a suite that runs on each.
+func BenchmarkFleet(b *testing.B) {
+	for _, nodes := range []int{256, 4096} {
+		b.Run(fmt.Sprintf("nodes=%d", nodes), func(b *testing.B) {
+			script := scriptOf("ascend", numberedSuites(1)...)
+			script.events[0].RunStarted.EachNode = true
+			for node := range nodes {
+				script.tries(Attempt{Number: node + 1, Node: fmt.Sprint("node-", node), Outcome: Passed})
+			}
+			for b.Loop() {
+				script.folded()
+			}
+			b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*nodes), "µs/node")
+		})
+	}
+}

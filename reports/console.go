@@ -47,10 +47,6 @@ func usualPatience() consolePatience {
 	}
 }
 
-type attemptKey struct{ suite, number int }
-
-func (a *Attempt) key() attemptKey { return attemptKey{a.Suite, a.Number} }
-
 type queuedEvent struct {
 	Event
 	arrived time.Time

@@ -26,6 +26,7 @@ type consoleView struct {
 	live     []*liveAttempt
 	said     map[string]bool   // what is worth saying only once
 	devices  map[string]string // what was last said of each node's devices
+	lastEnd  map[series]string // the reason of the attempt that ended last
 }
 
 type liveAttempt struct {
@@ -38,7 +39,7 @@ type liveAttempt struct {
 func newConsoleView(screen *terminal.Screen, quiet bool, patience terminal.Patience) *consoleView {
 	return &consoleView{
 		screen: screen, quiet: quiet, patience: patience,
-		said: map[string]bool{}, devices: map[string]string{},
+		said: map[string]bool{}, devices: map[string]string{}, lastEnd: map[series]string{},
 	}
 }
 
@@ -82,14 +83,11 @@ func (v *consoleView) startAttempt(event queuedEvent) {
 	if len(attempt.Devices) > 0 {
 		detail = words.Devices(attempt.Devices)
 	}
-	for _, earlier := range slices.Backward(suite.AttemptDetails) {
-		if earlier.Number < attempt.Number && (earlier.Node == attempt.Node || !v.result.EachNode) {
-			if !v.result.EachNode { // there the numbers run across the nodes
-				detail = words.Join(", ", detail, fmt.Sprintf("attempt %d", attempt.Number))
-			}
-			word, detail = "RETRY", words.Join(", ", detail, words.Prefixed("after ", earlier.Reason))
-			break
+	if reason, retried := v.lastEnd[v.result.seriesOf(attempt)]; retried {
+		if !v.result.EachNode { // there the numbers run across the nodes
+			detail = words.Join(", ", detail, fmt.Sprintf("attempt %d", attempt.Number))
 		}
+		word, detail = "RETRY", words.Join(", ", detail, words.Prefixed("after ", reason))
 	}
 	v.sayOfSuite(v.screen.Paint(word, color.FgCyan, color.Bold), suite, words.Join(", ", words.Prefixed("on ", attempt.Node), detail))
 
@@ -117,6 +115,7 @@ func (v *consoleView) groupTitle(suite *Suite) string {
 }
 
 func (v *consoleView) endAttempt(attempt *Attempt, ended time.Time) {
+	v.lastEnd[v.result.seriesOf(attempt)] = attempt.Reason
 	index := slices.IndexFunc(v.live, func(live *liveAttempt) bool { return live.key == attempt.key() })
 	if index < 0 {
 		return

@@ -51,6 +51,13 @@ var _ = Describe("the journal", func() {
 		Expect(ReadJournal(script.journalled())).To(HaveField("Seconds", 4.0))
 	})
 
+	It("gives a suite on each node the attempts and the time of the node that took most", func() {
+		script := scriptOf("ascend", numberedSuites(1)...)
+		script.events[0].RunStarted.EachNode = true
+		script.tries(Attempt{Number: 1, Node: "a", Seconds: 1}).tries(Attempt{Number: 2, Node: "b", Seconds: 5}).tries(Attempt{Number: 3, Node: "a", Seconds: 2})
+		Expect(script.folded().Suites[0]).To(And(HaveField("Attempts", 2), HaveField("Seconds", 5.0), HaveField("AttemptDetails", HaveLen(3))))
+	})
+
 	It("never overwrites another run's", func() {
 		Expect(createJournal(quietNight().journalled(), nil)).Error().To(MatchError(os.ErrExist))
 	})

@@ -12,15 +12,23 @@ func hostOrder(a, b Host) int {
 	return cmp.Or(min(1, len(b.Devices))-min(1, len(a.Devices)), words.CompareNumbered(a.Node, b.Node))
 }
 
-// countNode keeps the most attempts and time of any one node, since the nodes run side by side.
-func (s *Suite) countNode(node string) {
-	attempts, seconds := 0, 0.0
-	for index := range s.AttemptDetails {
-		if s.AttemptDetails[index].Node == node {
-			attempts, seconds = attempts+1, seconds+s.AttemptDetails[index].Seconds
-		}
+// series names the attempts that follow one another: a suite's, or under EachNode a suite's on one node.
+type series struct {
+	suite int
+	node  string
+}
+
+// effort is what a series has taken. Nodes run side by side, so a suite reports the most of any one.
+type effort struct {
+	attempts int
+	seconds  float64
+}
+
+func (r *Result) seriesOf(attempt *Attempt) series {
+	if r.EachNode {
+		return series{attempt.Suite, attempt.Node}
 	}
-	s.Attempts, s.Seconds = max(s.Attempts, attempts), max(s.Seconds, seconds)
+	return series{suite: attempt.Suite}
 }
 
 // onSeveralNodes is true of a suite that ran on each node of a cluster.

@@ -23,7 +23,9 @@ type Result struct {
 	Notes    []Note    `json:"notes,omitempty"`
 	Past     *Past     `json:"past,omitempty"`
 
-	indexByID map[int]int
+	indexByID    map[int]int        // in Suites
+	attemptIndex map[attemptKey]int // in a suite's AttemptDetails
+	spent        map[series]effort
 }
 
 // Suite is the result of one suite of the catalog.
@@ -34,7 +36,7 @@ type Suite struct {
 	Outcome        Outcome           `json:"outcome"`
 	Reason         string            `json:"reason"`
 	ExitCode       *int              `json:"exit_code"`
-	Seconds        float64           `json:"seconds"` // over all attempts
+	Seconds        float64           `json:"seconds"` // over all attempts; under EachNode, the most of any node, as is Attempts
 	Devices        []int             `json:"devices"`
 	Attempts       int               `json:"attempts"`
 	Log            string            `json:"log"`
@@ -63,9 +65,7 @@ func (r *Result) apply(event Event) {
 	case event.AttemptEnded != nil:
 		r.putAttempt(*event.AttemptEnded)
 	case event.SuiteEnded != nil:
-		if suite := r.suite(event.SuiteEnded.ID); suite != nil {
-			suite.settle(*event.SuiteEnded)
-		}
+		r.settle(*event.SuiteEnded)
 	case event.Noted != nil && !event.Noted.Progress:
 		r.Notes = append(r.Notes, *event.Noted)
 	case event.Compared != nil:
@@ -81,7 +81,7 @@ func (r *Result) begin(run Run, started time.Time) {
 		Run: run, Started: started, ExitCode: ExitUnfit,
 		Reason:    "the journal has no end: the run was killed, or is still going",
 		Suites:    make([]Suite, len(run.Planned)),
-		indexByID: make(map[int]int, len(run.Planned)),
+		indexByID: make(map[int]int, len(run.Planned)), attemptIndex: map[attemptKey]int{}, spent: map[series]effort{},
 	}
 	r.Planned = nil // Suites says the same
 	for index, planned := range run.Planned {
@@ -98,12 +98,9 @@ func (r *Result) begin(run Run, started time.Time) {
 
 // putHost replaces what was known of the same node, since devices are passed over as the run goes.
 func (r *Result) putHost(host Host) {
-	if index := slices.IndexFunc(r.Hosts, func(known Host) bool { return known.Node == host.Node }); index >= 0 {
-		r.Hosts[index] = host
-	} else {
-		r.Hosts = append(r.Hosts, host)
-	}
-	slices.SortFunc(r.Hosts, hostOrder)
+	r.Hosts = slices.DeleteFunc(r.Hosts, func(known Host) bool { return known.Node == host.Node })
+	index, _ := slices.BinarySearchFunc(r.Hosts, host, hostOrder)
+	r.Hosts = slices.Insert(r.Hosts, index, host)
 	if r.Backend == "" {
 		r.Backend = host.Backend
 	}
@@ -126,22 +123,29 @@ func (r *Result) putAttempt(attempt Attempt) {
 	if attempt.Outcome == "" {
 		attempt.Outcome, attempt.Reason = Canceled, cutShort
 	}
-	index := suite.attemptIndex(attempt.Number)
-	if index < 0 {
+	spent := r.spent[r.seriesOf(&attempt)]
+	index, known := r.attemptIndex[attempt.key()]
+	if !known {
 		index, suite.AttemptDetails = len(suite.AttemptDetails), append(suite.AttemptDetails, Attempt{})
+		r.attemptIndex[attempt.key()] = index
+		spent.attempts++
 	}
-	suite.AttemptDetails[index] = attempt
-	if r.EachNode {
-		suite.countNode(attempt.Node)
-	} else {
-		suite.Attempts, suite.Seconds = len(suite.AttemptDetails), suite.Seconds+attempt.Seconds
-	}
+	spent.seconds += attempt.Seconds
+	suite.AttemptDetails[index], r.spent[r.seriesOf(&attempt)] = attempt, spent
+	suite.Attempts, suite.Seconds = max(suite.Attempts, spent.attempts), max(suite.Seconds, spent.seconds)
 	suite.Strays = append(suite.Strays, attempt.Strays...)
 	suite.show(index)
 }
 
-func (s *Suite) attemptIndex(number int) int {
-	return slices.IndexFunc(s.AttemptDetails, func(attempt Attempt) bool { return attempt.Number == number })
+func (r *Result) settle(end SuiteEnd) {
+	suite := r.suite(end.ID)
+	if suite == nil {
+		return
+	}
+	suite.Outcome, suite.Reason, suite.Cause, suite.Blame = end.Outcome, end.Reason, end.Cause, end.Blame
+	if index, known := r.attemptIndex[attemptKey{end.ID, end.Attempt}]; known {
+		suite.show(index)
+	}
 }
 
 func (s *Suite) show(index int) {
@@ -150,13 +154,6 @@ func (s *Suite) show(index int) {
 	s.Devices, s.Metrics = append([]int{}, attempt.Devices...), attempt.Metrics
 	if s.Metrics == nil {
 		s.Metrics = map[string]Number{}
-	}
-}
-
-func (s *Suite) settle(end SuiteEnd) {
-	s.Outcome, s.Reason, s.Cause, s.Blame = end.Outcome, end.Reason, end.Cause, end.Blame
-	if index := s.attemptIndex(end.Attempt); index >= 0 {
-		s.show(index)
 	}
 }
 

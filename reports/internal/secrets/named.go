@@ -19,17 +19,18 @@ var assignment = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompil
 
 // assignedValues returns the literal value of each secret-looking NAME=value, --name=value and --name value.
 func assignedValues(text string) []string {
-	const (
-		shortest = 8       // "must" in "--token must be set" is none
-		longest  = 8 << 10 // keeps a text without spaces from being read over and over
-	)
+	const shortest = 8 // "must" in "--token must be set" is none
 	if !strings.Contains(text, "=") && !strings.Contains(text, "--") {
 		return nil
 	}
 	var found []string
+	read := 0 // so that no part of a text without spaces is read twice
 	for _, name := range assignment().FindAllStringIndex(text, -1) {
-		value := firstWord(text[name[1]:min(len(text), name[1]+longest)])
-		if len(value) >= shortest && !strings.ContainsAny(value[:1], "$`-") && looksSecret(text[name[0]:name[1]], value) {
+		if name[0] < read || !looksSecret(text[name[0]:name[1]], "any text") || strings.HasPrefix(text[name[1]:], "-") {
+			continue
+		}
+		value := firstWord(text[name[1]:])
+		if read = name[1] + len(value); len(value) >= shortest && !strings.ContainsAny(value[:1], "$`") {
 			found = append(found, value)
 		}
 	}
@@ -52,6 +53,9 @@ func firstWord(text string) string {
 // stands in place of its user, and the secret-looking parameters of its query.
 func urlCredentials(text string) []string {
 	const shortestToken = 16 // "git" in ssh://git@host is none
+	if !strings.Contains(text, "://") {
+		return nil
+	}
 	var found []string
 	for _, rest := range strings.Split(text, "://")[1:] {
 		if end := strings.IndexFunc(rest, unicode.IsSpace); end >= 0 {

@@ -1,6 +1,7 @@
 package secrets
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -63,6 +64,7 @@ var _ = Describe("secrets", func() {
 		Entry(nil, "git clone https://ci:"+value+"@example.com/repo", "git clone https://ci:***@example.com/repo"),
 		Entry(nil, "GET 'https://example.com/m?token="+value+"' failed", "GET 'https://example.com/m?token=***' failed"),
 		Entry(nil, "vllm serve --api-key "+value+" --port 8000", "vllm serve --api-key *** --port 8000"),
+		Entry(nil, "run --no-auth --token="+value, "run --no-auth --token=***"),
 		Entry(nil, "docker run --env HF_TOKEN="+value+"; true", "docker run --env HF_TOKEN=***; true"),
 		Entry(nil, "+ export DB_PASSWORD='two long words'", "+ export DB_PASSWORD='***'"),
 	)
@@ -95,4 +97,19 @@ func FuzzMask(f *testing.F) {
 			t.Errorf("%q is left in %q", secret, masked)
 		}
 	})
+}
+
+// BenchmarkMask must keep its speed on the longer texts.
+func BenchmarkMask(b *testing.B) {
+	for _, unit := range []string{"A=", "A_KEY=", "A_KEY=$", "--token ", "://a:bbbb@", "...a"} {
+		for _, count := range []int{1000, 100000} {
+			b.Run(fmt.Sprint(count, "x", unit), func(b *testing.B) {
+				set, text := Find([]string{"HF_TOKEN=hf_made_up_value"}), strings.Repeat(unit, count)
+				b.SetBytes(int64(len(text)))
+				for b.Loop() {
+					set.Mask(text)
+				}
+			})
+		}
+	}
 }
