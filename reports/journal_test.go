@@ -58,6 +58,12 @@ var _ = Describe("the journal", func() {
 		Expect(script.folded().Suites[0]).To(And(HaveField("Attempts", 2), HaveField("Seconds", 5.0), HaveField("AttemptDetails", HaveLen(3))))
 	})
 
+	It("takes no event that it could not read again", func() {
+		script := quietNight()
+		script.events[0].RunStarted.Planned[0].Title = strings.Repeat("<", longestEvent/len(`\u003c`))
+		Expect(script.appendTo(GinkgoT().TempDir())).To(MatchError(ContainSubstring("over 64 MiB")))
+	})
+
 	It("never overwrites another run's", func() {
 		Expect(createJournal(quietNight().journalled(), nil)).Error().To(MatchError(os.ErrExist))
 	})

@@ -10,9 +10,10 @@ import (
 const (
 	// StampLayout is the time in a default run folder's name.
 	StampLayout = "20060102_150405"
-	// Journal and Result are the files by which a folder is known to hold a run.
+	// Journal is written as a run goes.
 	Journal = "events.jsonl"
-	Result  = "result.json"
+	// Result is written at its end.
+	Result = "result.json"
 )
 
 // OpenRegular refuses pipes and devices, which could block or never end.
