@@ -150,8 +150,8 @@ var _ = Describe("the journal", func() {
 	})
 })
 
-// FuzzOpen checks that whatever opens can be reported, and is green only if all of its suites are.
-func FuzzOpen(f *testing.F) {
+// FuzzReadJournal checks that whatever opens can be reported, and is green only if all of its suites are.
+func FuzzReadJournal(f *testing.F) {
 	for _, script := range []*runScript{quietNight(), eventfulNight()} {
 		var journal bytes.Buffer
 		for _, event := range script.events {
