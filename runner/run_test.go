@@ -75,6 +75,13 @@ var _ = Describe("a run", func() {
 		Expect(b.run(runner.Options{Catalog: catalog, RerunFailed: b.run(runner.Options{Catalog: catalog}).Folder})).To(endWith(1, failed))
 	})
 
+	It("reruns every failure of a shard in that shard", func() {
+		options := runner.Options{Catalog: b.catalog("", suite("false"), suite("false"), suite("false"), suite("false")), Shard: 2, Shards: 2}
+		first := b.run(options)
+		options.RerunFailed = first.Folder
+		Expect([]*reports.Result{first, b.run(options)}).To(HaveEach(endWith(1, reports.Skipped, failed, reports.Skipped, failed)))
+	})
+
 	It("keeps each attempt's log and artifacts", func() {
 		result := b.run(runner.Options{Catalog: b.catalog("", suite("echo >>n; wc -l <n | tee $NPUSMOKE_ARTIFACTS/n; exit 1", "retries = 2"))})
 		Expect(result.Suites[0]).To(And(HaveField("Outcome", failed), HaveField("Attempts", 3)))

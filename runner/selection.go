@@ -24,6 +24,8 @@ func selectSuites(options *Options) (selection, error) {
 	if err != nil {
 		return selection{}, err
 	}
+	enabled := func(suite suites.Suite) bool { return suite.Disabled == "" || options.IncludeDisabled }
+	mine := shareOf(chosen, enabled, options) // before any narrowing, or a shard's rerun would lose its own failures to other shards
 	var s selection
 	skips := map[int]string{}
 	// narrow drops the suites that have a reason to be skipped, and says how the run ends if that leaves none.
@@ -46,13 +48,9 @@ func selectSuites(options *Options) (selection, error) {
 			func(suite suites.Suite) string { return unless(failed[suite.Name], "did not fail in the earlier run") })
 	}
 	narrow(allDisabled(chosen), func(suite suites.Suite) string {
-		return unless(suite.Disabled == "" || options.IncludeDisabled, "disabled: "+suite.Disabled)
+		return unless(enabled(suite), "disabled: "+suite.Disabled)
 	})
 	if options.Shards > 0 {
-		mine := map[int]bool{}
-		for _, suite := range suites.Shard(chosen, options.Shard, options.Shards) {
-			mine[suite.ID] = true
-		}
 		narrow(reports.RunEnd{Reason: fmt.Sprintf("nothing to do: shard %d/%d has no suite", options.Shard, options.Shards)},
 			func(suite suites.Suite) string { return unless(mine[suite.ID], "in another shard") })
 	}
@@ -66,6 +64,19 @@ func selectSuites(options *Options) (selection, error) {
 		s.planned = append(s.planned, reports.Planned{ID: suite.ID, Name: suite.Name, Title: suite.Title, Skip: skip})
 	}
 	return s, nil
+}
+
+// shareOf returns the ids of this shard's suites.
+func shareOf(chosen []suites.Suite, enabled func(suites.Suite) bool, options *Options) map[int]bool {
+	if options.Shards == 0 {
+		return nil
+	}
+	shared := slices.DeleteFunc(slices.Clone(chosen), func(suite suites.Suite) bool { return !enabled(suite) })
+	mine := map[int]bool{}
+	for _, suite := range suites.Shard(shared, options.Shard, options.Shards) {
+		mine[suite.ID] = true
+	}
+	return mine
 }
 
 func unless(keep bool, reason string) string {
