@@ -6,27 +6,6 @@ import (
 	"time"
 )
 
-// drainFilters lets log filters pass on all that the suite printed, for as long as they keep at it within
-// the grace. The other strays are ended first, since they keep a filter's input open. It reports whether all are gone.
-func (a *attempt) drainFilters() bool {
-	tree, filtering := ownDescendants(), map[int]bool{}
-	others := slices.DeleteFunc(slices.Clone(tree), func(p process) bool {
-		filtering[p.PID] = filtering[p.parent] || p.isFilter()
-		return filtering[p.PID]
-	})
-	if len(others) == len(tree) {
-		return false
-	}
-	a.noteStrays(others)
-	a.ask(others)
-	for deadline := time.Now().Add(a.job.Grace); !a.goneWithin(lastWords); {
-		if a.hurried || a.output.silentFor() > lastWords || time.Now().After(deadline) {
-			return false
-		}
-	}
-	return true
-}
-
 // ask sends TERM to those that have not had it.
 func (a *attempt) ask(processes []process) {
 	for _, p := range a.asked.add(processes) {

@@ -3,7 +3,6 @@ package supervise
 import (
 	"bytes"
 	"fmt"
-	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -98,13 +97,6 @@ func (p process) memory(name string) []byte {
 }
 
 func (p process) path(name string) string { return "/proc/" + strconv.Itoa(p.PID) + "/" + name }
-
-// isFilter is true of a process that reads one pipe and writes another, as tee and sed do in `exec > >(sed ...)`.
-func (p process) isFilter() bool {
-	input, _ := os.Readlink(p.path("fd/0"))
-	output, _ := os.Readlink(p.path("fd/1"))
-	return strings.HasPrefix(input, "pipe:") && strings.HasPrefix(output, "pipe:")
-}
 
 func (p process) arguments() []string {
 	command := bytes.TrimRight(p.memory("cmdline"), "\x00 ")

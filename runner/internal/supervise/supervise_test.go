@@ -106,19 +106,25 @@ var _ = Describe("a supervised job", func() {
 		Consistently(read, 200*time.Millisecond).WithArguments("hops").Should(Equal(hops))
 	})
 
-	It("takes no evidence from what a stray prints as it is ended", func() {
-		job := script(`sh -c 'trap "echo finished; exit" TERM; echo $$ >pid; sleep 99 & wait' &` + ready)
-		job.Scan, job.Grace = logscan.Rules{Markers: []string{"finished"}}, time.Minute
-		Expect(run(job).Evidence.Markers[0].Number).To(BeZero())
+	DescribeTable("takes no evidence from what a stray prints as it is ended", func(redirect string) {
+		job := script(redirect + `sh -c 'trap "echo finished; exit" TERM; echo $$ >pid; sleep 99 & wait' &` + ready + "echo began")
+		job.Scan, job.Grace = logscan.Rules{Markers: []string{"began", "finished"}}, time.Minute
+		Expect(run(job).Evidence.Markers).To(HaveExactElements(HaveField("Number", 1), BeZero()))
 		Expect(read("log")).To(ContainSubstring("finished"))
-	})
+	}, Entry("directly", ""), Entry("through tee", "exec > >(tee copy); "))
 
-	It("lets a log filter pass on all that was printed, though a stray holds its input", func() {
-		job := script(`exec > >(sed 's/^/job: /'); sleep 99 & echo finished`)
-		job.Scan.Markers, job.Grace = []string{"job: finished"}, time.Minute
+	DescribeTable("lets a buffering filter pass on all that was printed, though its input is held by a stray", func(onTerm string) {
+		job := script(`exec > >(sed 's/^/job: /'); sh -c 'trap "` + onTerm + `" TERM; echo $$ >pid; sleep 99 & wait' &` + ready + "echo finished")
+		job.Scan.Markers, job.Grace = []string{"job: finished"}, 2*time.Second
 		result := run(job)
 		Expect(result.Evidence.Markers[0].Number).To(Equal(1))
-		Expect(result.Strays).To(ContainElement(HaveField("Command", "sleep 99")))
+		Expect(result.Strays).To(And(ContainElement(HaveField("Command", "sleep 99")), Not(ContainElement(HaveField("Command", HavePrefix("sed"))))))
+	}, Entry("that ends at once", "exit"), Entry("that is slow to end", "sleep 1; exit"), Entry("that ignores TERM", ""))
+
+	It("ends a worker that only looks like a filter", func() {
+		result := run(script(`sleep 98 | sh -c 'echo $$ >pid; exec sleep 99' &` + ready))
+		Expect(running(workerPID())).To(BeFalse())
+		Expect(result.Strays).To(HaveLen(2))
 	})
 
 	It("keeps its deadline when its supervisor is stopped", func() {

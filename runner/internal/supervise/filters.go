@@ -1,0 +1,79 @@
+package supervise
+
+import (
+	"os"
+	"slices"
+	"strings"
+	"time"
+)
+
+// filterPatience is how long a filter whose input has closed may print nothing. Any worker between two pipes looks like a filter.
+const filterPatience = 2 * time.Second
+
+// drainFilters lets log filters, such as the sed of `exec > >(sed ...)`, pass on all that the suite printed.
+// The other strays are ended first, since they keep a filter's input open. It reports whether all are gone.
+func (a *attempt) drainFilters() bool {
+	filters, _ := splitFilters()
+	if len(filters) == 0 {
+		return false
+	}
+	if !holdOutputBack(filters) { // then the suite's own output can still be told from the last words of its strays
+		if a.goneBeforeSilence(lastWords) {
+			return true
+		}
+		a.output.closeEvidence()
+	}
+	a.endAllButFilters()
+	return a.goneBeforeSilence(filterPatience)
+}
+
+// splitFilters counts what a filter has started as a filter too.
+func splitFilters() (filters, others []process) {
+	filtering := map[int]bool{}
+	for _, p := range ownDescendants() {
+		if filtering[p.PID] = filtering[p.parent] || p.isFilter(); filtering[p.PID] {
+			filters = append(filters, p)
+		} else {
+			others = append(others, p)
+		}
+	}
+	return filters, others
+}
+
+// isFilter is true of a process that reads one pipe and writes another.
+func (p process) isFilter() bool {
+	input, _ := os.Readlink(p.path("fd/0"))
+	output, _ := os.Readlink(p.path("fd/1"))
+	return strings.HasPrefix(input, "pipe:") && strings.HasPrefix(output, "pipe:")
+}
+
+// holdOutputBack is false only of programs known to have no buffer, and of a shell that waits for one.
+func holdOutputBack(filters []process) bool {
+	return slices.ContainsFunc(filters, func(p process) bool {
+		waits := slices.ContainsFunc(filters, func(child process) bool { return child.parent == p.PID })
+		return p.name != "tee" && p.name != "cat" && (!waits || p.name != "bash")
+	})
+}
+
+// goneBeforeSilence waits within the grace until no descendant is left, or nothing has been printed for that long.
+func (a *attempt) goneBeforeSilence(silence time.Duration) bool {
+	for began := time.Now(); !a.goneWithin(4 * rescanEvery); {
+		if waited := time.Since(began); a.hurried || waited > max(a.job.Grace, lastWords) || min(waited, a.output.silentFor()) > silence {
+			return false
+		}
+	}
+	return true
+}
+
+func (a *attempt) endAllButFilters() {
+	_, others := splitFilters()
+	a.noteStrays(others)
+	a.ask(others)
+	for deadline := time.Now().Add(a.job.Grace); len(others) > 0 && !a.hurried && time.Now().Before(deadline); _, others = splitFilters() {
+		a.goneWithin(4 * rescanEvery)
+	}
+	a.noteStrays(others)
+	for _, p := range others {
+		p.kill()
+	}
+}
