@@ -152,7 +152,11 @@ func (c *capture) readSome(buffer []byte) (size, counts int) {
 	return size, counts
 }
 
+// silentFor is 0 while output waits in the pipe, since a stalled disk is not the job's silence.
 func (c *capture) silentFor() time.Duration {
+	if c.unread() > 0 {
+		return 0
+	}
 	return time.Since(c.began) - time.Duration(c.lastRead.Load())
 }
 
@@ -169,11 +173,15 @@ func (c *capture) finish() logscan.Evidence {
 }
 
 func (c *capture) cutOff(limit *int64) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	*limit = min(*limit, c.read+c.unread())
+}
+
+// unread is how many bytes wait in the pipe.
+func (c *capture) unread() int64 {
+	var waiting uint32
 	pipe, _ := c.pipe.SyscallConn()
-	_ = pipe.Control(func(fd uintptr) {
-		c.mutex.Lock()
-		defer c.mutex.Unlock()
-		waiting, _ := unix.IoctlGetUint32(int(fd), unix.TIOCINQ)
-		*limit = min(*limit, c.read+int64(waiting))
-	})
+	_ = pipe.Control(func(fd uintptr) { waiting, _ = unix.IoctlGetUint32(int(fd), unix.TIOCINQ) })
+	return int64(waiting)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -160,6 +161,19 @@ var _ = Describe("a supervised job", func() {
 		Entry("when silent", func(job *supervise.Job) { job.Silence = 200 * time.Millisecond }, "silence"),
 		Entry("when it lingers", func(job *supervise.Job) { job.Linger = 200 * time.Millisecond }, "linger"),
 	)
+
+	It("is not taken for silent while its log is stalled", func() {
+		job := script("echo $$ >pid; exec yes")
+		job.Silence, job.Timeout = time.Second, 2*time.Second
+		Expect(unix.Mkfifo(job.Log, 0o600)).To(Succeed())
+		stalled, err := os.OpenFile(job.Log, os.O_RDWR, 0)
+		Expect(err).NotTo(HaveOccurred())
+		defer stalled.Close()
+		done, pid := inBackground(context.Background(), job), workerPID()
+		Eventually(running).WithArguments(pid).Should(BeFalse())
+		go func() { _, _ = io.Copy(io.Discard, stalled) }()
+		Eventually(done).Should(Receive(HaveField("End.Why", ContainSubstring("timeout"))))
+	})
 
 	It("does not linger before its evidence is complete", func() {
 		job := script("echo one; sleep .3")
