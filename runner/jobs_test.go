@@ -70,7 +70,7 @@ var _ = Describe("suites as Ray jobs", func() {
 		options := on(cluster, b.catalog("source = ['env.sh']\n[env]\nHF_TOKEN = 'hunter2-$HOME'",
 			suite(`setsid sleep 987 & printf '\xff\0\r'; echo $NUM_NPUS $SOURCED $ASCEND_RT_VISIBLE_DEVICES $HF_TOKEN; exit 134`, "devices = 2", "markers = ['2 node']"),
 			suite(": finished; exit 134", "devices = 1", "markers = ['finished']"),
-			suite("echo $NUM_NPUS $SOURCED; env | grep -c NPUSMOKE_ORDER; cd $NPUSMOKE_ARTIFACTS; mkdir d; echo kept >d/f; ln -s /etc link"),
+			suite("echo $NUM_NPUS $SOURCED; env | grep -c 'NPUSMOKE_ORDER\\|NPUSMOKE_JOB_ID=npusmoke'; cd $NPUSMOKE_ARTIFACTS; mkdir d; echo kept >d/f; ln -s /etc link"),
 			suite("echo loss:nan; sleep 99", "devices = 0", "timeout = '300ms'", "[[suite.metric]]\nname = 'loss'"),
 			suite("true", "devices = 5"),
 			suite("true", "devices = 1", "needs = {files = ['absent']}"),
@@ -82,7 +82,7 @@ var _ = Describe("suites as Ray jobs", func() {
 		Expect(fileOf(result, "test_0.log")).To(MatchRegexp(`^.\x00\r2 node (0,1|1,2|2,3|[01],[23]) hunter2-\$HOME\n$`))
 		Expect(result.Suites[0].Strays).To(ConsistOf(HaveField("Command", "sleep 987")))
 		Expect(result.Suites[0].AttemptDetails[0].Node).To(Equal("10.0.0.2"))
-		Expect(fileOf(result, "test_2.log") + fileOf(result, "test_2/d/f")).To(Equal("16 head\n0\nkept\n"))
+		Expect(fileOf(result, "test_2.log") + fileOf(result, "test_2/d/f")).To(Equal("16 head\n1\nkept\n"))
 		Expect(result.Suites[2].AttemptDetails[0].Notes).To(ConsistOf(HaveSuffix("dropped: link")))
 		Expect(result.Suites[3].AttemptDetails[0].Tree).NotTo(BeEmpty())
 		Expect(result.Suites[4].Reason).To(ContainSubstring("the largest declares 4 NPU"))

@@ -86,7 +86,7 @@ func (r *run) prepare(ctx context.Context) (unfit, err error) {
 		forming.RaiseOpenFiles()
 	}
 	if r.Cluster.URL == "" { // else each job does this on its node
-		if r.enrolment, unfit = local.Enrol(r.id, r.id, r.hurry); unfit == nil && len(r.selection.suites) > 0 {
+		if r.enrolment, unfit = local.Enrol(r.id, "", r.hurry); unfit == nil && len(r.selection.suites) > 0 {
 			r.env, unfit = r.enrolment.Source(ctx, r.Catalog, r.env)
 		}
 	}

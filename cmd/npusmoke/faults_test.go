@@ -126,8 +126,7 @@ var _ = Describe("the harness", func() {
 		Expect(outcomes()).To(HaveExactElements(reports.Passed, reports.Canceled, reports.Canceled))
 	}, Entry(nil, syscall.SIGINT), Entry(nil, syscall.SIGTERM), Entry(nil, syscall.SIGHUP))
 
-	It("has a dead run's workers ended by the next run, and no bystander", func() {
-		working()
+	killWithSupervisors := func() {
 		var harness []int
 		for pid, title := range living() {
 			if title == "/bin/sleep 98" { // it has no environment to be found by
@@ -145,6 +144,21 @@ var _ = Describe("the harness", func() {
 			}
 		}
 		Eventually(living).ShouldNot(ContainElement(HavePrefix("npusmoke")))
+	}
+
+	It("has what a source file started ended by clean", func() {
+		Expect(os.WriteFile("env.sh", []byte(workers+"wait"), 0o600)).To(Succeed())
+		catalog("source = ['env.sh']", "true")
+		start(command("run"))
+		Eventually(living).Should(ContainElements("sleep 99", "/bin/sleep 98", "sleep 97"))
+		killWithSupervisors()
+		Eventually(func() string { return call(0, "clean") }).Should(ContainSubstring("that the dead run"))
+		Expect(living()).To(BeEmpty())
+	})
+
+	It("has a dead run's workers ended by the next run, and no bystander", func() {
+		working()
+		killWithSupervisors()
 		titled("bystander")
 		Eventually(func() string { return call(0, "run", "0", "--log-dir", "next") }).Should(ContainSubstring("dead run"))
 		Expect(living()).To(ConsistOf("bystander 96"))

@@ -115,7 +115,7 @@ func (h *Host) Open(ctx context.Context) (err error) {
 
 // choreEnv is for what the run starts besides suites. The run's id lets `clean` find what that leaves.
 func (h *Host) choreEnv() []string {
-	return environ.Overlay(environ.Overlay(h.Env, h.Catalog.Env), map[string]string{RunIDVariable: h.runID})
+	return environ.Overlay(environ.Overlay(h.Env, h.Catalog.Env), h.marks)
 }
 
 // Describe puts a snapshot in the terms of the reports.

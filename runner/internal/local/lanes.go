@@ -1,16 +1,16 @@
 package local
 
 import (
-	"os"
 	"sync"
 
+	"github.com/npusmoke/npusmoke/runner/internal/state"
 	"github.com/npusmoke/npusmoke/runner/internal/supervise"
 )
 
 // lanes keeps a run's supervisors for reuse. It is safe for concurrent use.
 type lanes struct {
-	held  *os.File
-	hurry <-chan struct{}
+	record *state.Record
+	hurry  <-chan struct{}
 
 	mutex sync.Mutex
 	idle  []*supervise.Lane
@@ -18,7 +18,7 @@ type lanes struct {
 
 // use lends a lane for the length of the call.
 func (l *lanes) use(work func(*supervise.Lane)) {
-	lane := &supervise.Lane{Held: l.held, Hurry: l.hurry}
+	lane := &supervise.Lane{Held: l.record.File, Record: l.record.Add, Hurry: l.hurry}
 	l.mutex.Lock()
 	if last := len(l.idle) - 1; last >= 0 {
 		lane, l.idle = l.idle[last], l.idle[:last]

@@ -47,7 +47,7 @@ func endDeadRuns(dir *state.Dir) []cleanedRun {
 	var all []cleanedRun
 	for _, dead := range dir.DeadRuns() {
 		cleaned := cleanedRun{id: dead.ID}
-		cleaned.ended, cleaned.survivors = supervise.EndLeftovers(dead.Processes, RunIDVariable+"="+dead.ID, ChoreGrace)
+		cleaned.ended, cleaned.survivors = supervise.EndLeftovers(dead.Processes, markOf(dead.ID), ChoreGrace)
 		if len(cleaned.survivors) == 0 {
 			dir.Forget(dead)
 		}

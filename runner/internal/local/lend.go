@@ -41,18 +41,16 @@ func (h *Host) RayEnv() []string {
 	maps.Copy(variables, h.Catalog.Env)
 	maps.Copy(variables, h.Request.deviceVariables(h.lentDevices))
 	h.Amend(variables)
-	variables[RunIDVariable], variables[RayOwnerVariable] = h.runID, h.runID
+	maps.Copy(variables, h.marks)
+	variables[RayOwnerVariable] = h.marks[RunIDVariable]
 	return environ.Overlay(h.Env, variables)
 }
 
 // RunRay supervises Ray's daemons apart from any suite, and tells of the processes that it sees.
 func (h *Host) RunRay(ctx context.Context, job supervise.Job, seen func([]supervise.Identity)) (result supervise.Result) {
-	job.Mark, job.Pins = RayOwnerVariable+"="+h.runID, state.Pins(h.lent.Locks(h.lentDevices)...)
+	job.Mark, job.Pins = RayOwnerVariable+"="+h.marks[RunIDVariable], state.Pins(h.lent.Locks(h.lentDevices)...)
 	h.lanes.use(func(lane *supervise.Lane) {
-		result = lane.Run(ctx, job, func(progress supervise.Progress) {
-			h.record.Add(progress.New)
-			seen(progress.New)
-		})
+		result = lane.Run(ctx, job, func(progress supervise.Progress) { seen(progress.New) })
 	})
 	return result
 }

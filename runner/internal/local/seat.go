@@ -66,7 +66,6 @@ func (s *hostSeat) locked(work func()) {
 }
 
 func (s *hostSeat) progressed(progress supervise.Progress) {
-	s.host.record.Add(progress.New)
 	s.locked(func() {
 		for _, process := range progress.New {
 			s.pids[process.PID] = true

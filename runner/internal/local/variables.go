@@ -12,6 +12,7 @@ import (
 const (
 	// RunIDVariable marks every process of a run.
 	RunIDVariable     = "NPUSMOKE_RUN_ID"
+	jobIDVariable     = "NPUSMOKE_JOB_ID"
 	artifactsVariable = "NPUSMOKE_ARTIFACTS"
 	cannLogVariable   = "ASCEND_PROCESS_LOG_PATH"
 )
@@ -25,7 +26,8 @@ func (h *Host) suiteVariables(given *hostSeat, artifacts string) map[string]stri
 	maps.Copy(variables, suite.Env)
 
 	maps.Copy(variables, h.Request.deviceVariables(given.devices))
-	variables[RunIDVariable], variables[artifactsVariable] = h.runID, artifacts
+	maps.Copy(variables, h.marks)
+	variables[artifactsVariable] = artifacts
 	if suite.Builtin != "" {
 		variables["NPUSMOKE_BACKEND"], variables["NPUSMOKE_IDLE_MB"] = h.Request.Backend, strconv.Itoa(h.Catalog.IdleMB)
 	}

@@ -20,6 +20,8 @@ type Lane struct {
 	Held *os.File
 	// Hurry, once closed, ends a stopped job's grace early.
 	Hurry <-chan struct{}
+	// Record, if set, is told of each process that a job is seen to start.
+	Record func([]Identity)
 	// Lost is set once a supervisor of this lane has died with a job running.
 	Lost bool
 
@@ -96,7 +98,14 @@ func (l *Lane) Run(ctx context.Context, job Job, observe func(Progress)) Result 
 
 	began := time.Now()
 	stopRelaying, stopWaking := l.relayStop(ctx), l.link.keepAwake()
-	result, seen := l.link.await(observe)
+	result, seen := l.link.await(func(progress Progress) {
+		if l.Record != nil {
+			l.Record(progress.New)
+		}
+		if observe != nil {
+			observe(progress)
+		}
+	})
 	stopWaking()
 	stopRelaying()
 	if result == nil {
@@ -173,10 +182,8 @@ func (k *link) await(observe func(Progress)) (*Result, []Identity) {
 		if k.decoder.Decode(&message) != nil || message.Result != nil {
 			return message.Result, seen
 		}
-		if message.Progress == nil {
-			continue
-		}
-		if seen = append(seen, message.Progress.New...); observe != nil {
+		if message.Progress != nil {
+			seen = append(seen, message.Progress.New...)
 			observe(*message.Progress)
 		}
 	}
