@@ -115,6 +115,17 @@ var _ = Describe("a run", func() {
 		Expect(result.Suites[0].Reason).To(ContainSubstring("NPUSMOKE_STATE_DIR"))
 	})
 
+	It("names the state folder if that vanishes", func() {
+		result := b.run(runner.Options{Catalog: b.catalog("", suite("rm -r state"), suite("true")), Jobs: 2})
+		Expect(result).To(endWith(3, passed, blocked))
+		Expect(result.Suites[1].Reason).To(ContainSubstring("the state folder must stay"))
+	})
+
+	It("names TMPDIR if that is missing", func() {
+		GinkgoT().Setenv("TMPDIR", b.path("gone"))
+		Expect(b.run(runner.Options{Catalog: b.catalog("", suite("true")), Jobs: 2}).Suites[0].Reason).To(ContainSubstring("set TMPDIR"))
+	})
+
 	It("says why it cannot have its folder", func() {
 		b.write("file", "")
 		code, err := runner.Run(context.Background(), runner.Options{Catalog: b.catalog("", suite("true")), Backend: "cpu", LogDir: b.path("file/out")})

@@ -87,6 +87,6 @@ func (f *catalogFlags) completeSuites(_ *cobra.Command, args []string, toComplet
 
 // registerBackend adds the flag that overrides the catalog's backend.
 func registerBackend(cmd *cobra.Command, backend *string) {
-	cmd.Flags().StringVar(backend, "backend", "", "`NAME`: auto, ascend, nvidia or cpu (default the catalog's, else auto)")
+	cmd.Flags().Var((*filledFlag)(backend), "backend", "`NAME`: auto, ascend, nvidia or cpu (default the catalog's, else auto)")
 	completeWith(cmd, "backend", "auto", "ascend", "nvidia", "cpu")
 }

@@ -29,9 +29,13 @@ type Ports struct {
 
 // TakePorts locks the first set whose master port nobody is using.
 func TakePorts(dir *state.Dir) (Ports, error) {
+	var fault error
 	for slot := range portSlots {
 		lock, err := dir.TryLock(fmt.Sprintf("ports-%d", slot))
 		if err != nil {
+			if !errors.Is(err, state.ErrHeld) {
+				fault = err
+			}
 			continue
 		}
 		master, hccl := firstMasterPort+slot*masterPortStep, firstHighPort+slot*hcclPorts
@@ -42,6 +46,9 @@ func TakePorts(dir *state.Dir) (Ports, error) {
 			return Ports{Lock: lock, Master: master, HCCLRange: fmt.Sprintf("%d-%d", hccl, hccl+hcclPorts-1)}, nil
 		}
 		lock.Release()
+	}
+	if fault != nil {
+		return Ports{}, fmt.Errorf("cannot lease ports: %w; the state folder must stay in place and writable while a run is live", fault)
 	}
 	return Ports{}, fmt.Errorf("all %d sets of ports are taken; run fewer suites at once", portSlots)
 }

@@ -2,6 +2,7 @@ package local
 
 import (
 	"context"
+	"fmt"
 	"math/rand/v2"
 	"os"
 	"strconv"
@@ -58,10 +59,12 @@ func (s *hostSeat) separate(overlaps bool) (err error) {
 	}
 	s.variables = map[string]string{"MASTER_PORT": strconv.Itoa(s.ports.Master), "HCCL_HOST_SOCKET_PORT_RANGE": s.ports.HCCLRange}
 	if s.host.Jobs > 1 {
-		s.scratch, err = os.MkdirTemp("", "ns") // short, since Ray's socket paths below it may have 107 bytes
+		if s.scratch, err = os.MkdirTemp("", "ns"); err != nil { // short, since Ray's socket paths below it may have 107 bytes
+			return fmt.Errorf("cannot make its temporary folder: %w; set TMPDIR to a folder that can be written to", err)
+		}
 		s.variables["TMPDIR"] = s.scratch
 	}
-	return err
+	return nil
 }
 
 // devicesFor returns neither devices nor an error if the suite must wait for running suites.
