@@ -139,8 +139,8 @@ func (c *capture) readSome(buffer []byte) (size, counts int) {
 		}
 		got, err := unix.Read(int(fd), buffer)
 		size = max(got, 0)
-		if size == 64<<10 { // the usual pipe was full, so this job is worth a wider one, and a thread for the log
-			runtime.GOMAXPROCS(min(3, runtime.NumCPU()))
+		if size == 64<<10 { // the usual pipe was full, so this job is worth a wider one, and a thread each to read, write and keep time
+			runtime.GOMAXPROCS(3)
 			_, _ = unix.FcntlInt(fd, unix.F_SETPIPE_SZ, widePipe)
 		}
 		counts = int(max(0, min(int64(size), c.scanUntil-c.read)))
