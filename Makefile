@@ -18,7 +18,7 @@ test:
 lint:
 	$(WITH) python lint -- scripts/lint.sh
 
-# Records the exported Go names that `make lint` then holds to.
+# Records the exported Go names, flags and JSON fields that `make lint` then holds to.
 api:
 	NPUSMOKE_UPDATE_API=1 go test -count=1 -run '^TestExportedAPI$$' ./cmd/npusmoke
 

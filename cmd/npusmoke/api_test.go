@@ -8,12 +8,17 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/npusmoke/npusmoke/reports"
 )
 
 const (
@@ -21,10 +26,13 @@ const (
 	apiModule   = "github.com/npusmoke/npusmoke/"
 )
 
-// TestExportedAPI fails when a name that other modules can import is gone or has changed. Additions pass.
+// TestExportedAPI fails when an exported name, a flag or a JSON field is gone or has changed. Additions pass.
 func TestExportedAPI(t *testing.T) {
 	g := NewWithT(t)
-	var current []string
+	history, err := reports.SummarizeRuns(t.TempDir(), 0)
+	g.Expect(err).NotTo(HaveOccurred())
+	current := slices.Concat( // the other commands answer with exported types
+		describeFlags(newRootCommand()), describeJSON("list --json ", reflect.TypeFor[listing]()), describeJSON("history --json ", reflect.TypeOf(history)))
 	for _, pkg := range importablePackages(g) {
 		current = append(current, describePackage(pkg)...)
 	}
@@ -42,6 +50,35 @@ func TestExportedAPI(t *testing.T) {
 	if t.Failed() {
 		t.Log("Released names must stay as they are. If these were never released, run `make api`.")
 	}
+}
+
+func describeFlags(cmd *cobra.Command) []string {
+	lines := []string{cmd.CommandPath()}
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+		lines = append(lines, fmt.Sprintf("%s --%s %s", cmd.CommandPath(), flag.Name, flag.Value.Type()))
+		if flag.Shorthand != "" {
+			lines = append(lines, fmt.Sprintf("%s -%s is --%s", cmd.CommandPath(), flag.Shorthand, flag.Name))
+		}
+	})
+	for _, sub := range cmd.Commands() {
+		lines = append(lines, describeFlags(sub)...)
+	}
+	return lines
+}
+
+func describeJSON(path string, t reflect.Type) (lines []string) {
+	switch t.Kind() {
+	case reflect.Pointer, reflect.Slice, reflect.Map:
+		return describeJSON(path, t.Elem())
+	case reflect.Struct:
+		for field := range t.Fields() {
+			if name := jsonName.FindStringSubmatch(string(field.Tag)); name != nil && name[1] != "-" {
+				lines = append(append(lines, path+"."+name[1]), describeJSON(path+"."+name[1], field.Type)...)
+			}
+		}
+	default:
+	}
+	return lines
 }
 
 // importablePackages reads the compiler's own export data, which the build cache already holds.

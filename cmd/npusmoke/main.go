@@ -18,7 +18,7 @@ func main() {
 	os.Exit(execute(os.Args[1:]))
 }
 
-func execute(args []string) int {
+func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "npusmoke",
 		Short:         "Smoke tests and hardware validation for nightly CI on Ascend NPUs",
@@ -37,6 +37,11 @@ func execute(args []string) int {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
 	})
+	return root
+}
+
+func execute(args []string) int {
+	root := newRootCommand()
 	root.SetArgs(args)
 	err := root.Execute()
 	if err == nil {
