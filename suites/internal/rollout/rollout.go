@@ -102,7 +102,7 @@ func (t *trial) checkFreed() {
 	spec.Metric("rollout/freed_share", freed.share())
 	Expect(worst.before.Elsewhere()).To(BeFalse(),
 		"the engine holds only %d MiB on the suite's devices %v, so it runs elsewhere", worst.before.Total(), spec.Devices())
-	Expect(freed.enough()).To(BeTrue(), "%s freed only %s; vLLM frees nothing without --enable-sleep-mode", worst, freed)
+	Expect(freed.enough()).To(BeTrue(), "%s freed only %s; vLLM frees nothing on a CPU, or without --enable-sleep-mode", worst, freed)
 	spec.Measured("at least %s", freed)
 }
 
