@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"sync"
 	"time"
 )
 
@@ -32,11 +31,16 @@ type Recorder struct {
 	console   *console
 	history   *History
 
-	mutex   sync.Mutex
+	queue  chan func() // the work of its one goroutine, which alone touches the rest
+	closed chan struct{}
+
 	journal *journalWriter
 	result  Result
 	failure error // the first write that failed
 }
+
+// longestQueue is how many events the journal may fall behind the run.
+const longestQueue = 8
 
 // NewRecorder starts the journal and the console. The first event to record is RunStarted.
 func NewRecorder(options RecorderOptions) (*Recorder, error) {
@@ -49,19 +53,46 @@ func NewRecorder(options RecorderOptions) (*Recorder, error) {
 	}
 	history := HistoryAround(options.Dir)
 	history.secrets = journal.secrets
-	return &Recorder{
+	r := &Recorder{
 		dir: options.Dir, onFailure: options.OnFailure, journal: journal, history: history,
 		console: newConsole(options.Console, consoleOptions{Quiet: options.Quiet, Dir: options.Dir}),
-	}, nil
+		queue:   make(chan func(), longestQueue), closed: make(chan struct{}),
+	}
+	go r.serve()
+	return r, nil
 }
 
-// Record gives the event its time, and a run's start its format. It never waits for the console.
+func (r *Recorder) serve() {
+	for {
+		select {
+		case work := <-r.queue:
+			work()
+		case <-r.closed:
+			return
+		}
+	}
+}
+
+// await does the work once every earlier event has been kept.
+func (r *Recorder) await(work func()) {
+	done := make(chan struct{})
+	r.queue <- func() {
+		defer close(done)
+		work()
+	}
+	<-done
+}
+
+// Record takes an event, which the caller must not change afterwards. It is
+// written while the next suite starts, and never waits for the console.
 func (r *Recorder) Record(event Event) {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	r.console.Show(r.keep(event))
+	select {
+	case r.queue <- func() { r.console.Show(r.keep(event)) }:
+	case <-r.closed:
+	}
 }
 
+// keep gives the event its time, and a run's start its format.
 func (r *Recorder) keep(event Event) Event {
 	event.Time = time.Now().Round(0) // without the monotonic clock, which reports rebuilt from the journal cannot have
 	if event.RunStarted != nil {
@@ -80,10 +111,9 @@ func (r *Recorder) keep(event Event) Event {
 }
 
 // Suites returns the results so far, with their secrets masked.
-func (r *Recorder) Suites() []Suite {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	return slices.Clone(r.result.Suites)
+func (r *Recorder) Suites() (suites []Suite) {
+	r.await(func() { suites = slices.Clone(r.result.Suites) })
+	return suites
 }
 
 // History returns the runs before this one.
@@ -92,9 +122,12 @@ func (r *Recorder) History() *History { return r.history }
 // Finish compares the run with its history, ends the journal, writes the reports,
 // adds to GITHUB_STEP_SUMMARY and returns the exit code. A run that could not be
 // recorded or reported is not green.
-func (r *Recorder) Finish(end RunEnd) int {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
+func (r *Recorder) Finish(end RunEnd) (code int) {
+	r.await(func() { code = r.finish(end) })
+	return code
+}
+
+func (r *Recorder) finish(end RunEnd) int {
 	if past := r.history.compare(&r.result, end.ExitCode != ExitPassed); past != nil {
 		r.console.Show(r.keep(Event{Compared: past}))
 	}
@@ -121,6 +154,9 @@ func (r *Recorder) Finish(end RunEnd) int {
 	return end.ExitCode
 }
 
-// Close follows Finish, and prints the summary. It waits up to a minute for a
+// Close is the last call. It follows Finish, and prints the summary. It waits up to a minute for a
 // reader that keeps reading, and two seconds for one that takes nothing.
-func (r *Recorder) Close() { r.console.Close() }
+func (r *Recorder) Close() {
+	close(r.closed)
+	r.console.Close()
+}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -80,6 +81,9 @@ func (f *runFlags) run(cmd *cobra.Command, selectors []string) (err error) {
 	if f.dryRun {
 		code, err = runner.DryRun(cmd.Context(), options, cmd.OutOrStdout())
 	} else {
+		if options.Jobs == 1 && options.Cluster == (runner.Cluster{}) {
+			runtime.GOMAXPROCS(1) // the harness then mostly waits, and waking a second thread costs more than its work
+		}
 		options.Signals = catchSignals()
 		code, err = runner.Run(cmd.Context(), options)
 	}
