@@ -12,10 +12,10 @@ func readValues(text []byte, found func(float64)) {
 	if len(text) == 0 || text[0] != ':' && text[0] != '=' {
 		return
 	}
-	text = bytes.TrimLeft(text[1:], "'\" \t")
-	if list, isList := bytes.CutPrefix(unwrap(text), []byte("[")); isList {
+	text = unwrap(bytes.TrimLeft(text[1:], "'\" \t"))
+	if list, isList := bytes.CutPrefix(text, []byte("[")); isList {
 		readList(list, found)
-	} else if number, size := leadingNumber(unwrap(text)); size > 0 {
+	} else if number, size := leadingNumber(text); size > 0 {
 		found(number)
 	}
 }
