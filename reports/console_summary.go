@@ -10,7 +10,7 @@ import (
 	"github.com/npusmoke/npusmoke/reports/internal/words"
 )
 
-// longestConsoleTable is the number of rows above which plain passes are only words.Counted.
+// longestConsoleTable is the number of rows above which plain passes are only counted.
 const longestConsoleTable = 40
 
 // showSummary ends on the table and the verdict, since the end is what stays on a screen.

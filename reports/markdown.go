@@ -21,7 +21,7 @@ const (
 )
 
 const (
-	markdownRows    = 100 // above this, plain passes are only words.Counted
+	markdownRows    = 100 // above this, plain passes are only counted
 	markdownChanges = 40  // lines of the diff
 )
 
