@@ -40,6 +40,7 @@ type driver struct {
 
 	ready    chan readyService
 	finished chan finishedAttempt
+	idle     chan func()   // is read by the goroutines that have finished an attempt
 	released chan struct{} // an attempt has freed its devices, and is still being judged
 }
 
@@ -85,6 +86,8 @@ func (d *driver) runAll(ctx context.Context, unfit error) (unclean error) {
 	d.finished = make(chan finishedAttempt)
 	d.released = make(chan struct{}, 1)
 	d.ready = make(chan readyService)
+	d.idle = make(chan func())
+	defer close(d.idle)
 	d.plan(ctx)
 	stopped := ctx.Done()
 	for d.startWhatFits(ctx); len(d.running)+len(d.delayed) > 0; d.startWhatFits(ctx) {
@@ -214,8 +217,21 @@ func (d *driver) try(ctx context.Context, next *task, alone bool) bool {
 	next.started = time.Now()
 	d.running = append(d.running, next)
 	own := next.begin(ctx)
-	go func() { d.finished <- work(own, next, spec, run) }()
+	d.inBackground(func() { d.finished <- work(own, next, spec, run) })
 	return true
+}
+
+// inBackground reuses the goroutine of an earlier attempt, whose stack has grown already.
+func (d *driver) inBackground(work func()) {
+	select {
+	case d.idle <- work:
+	default:
+		go func() {
+			for ; work != nil; work = <-d.idle {
+				work()
+			}
+		}()
+	}
 }
 
 func (d *driver) collect(ctx context.Context, done finishedAttempt) {
