@@ -26,8 +26,9 @@ const (
 
 // Log is the kernel log, from the moment at which it was opened.
 type Log struct {
-	path string
-	fd   int // not an os.File, which would wait for the next line
+	path   string
+	fd     int // not an os.File, which would wait for the next line
+	opened syscall.Stat_t
 }
 
 // Path is where the kernel log is read.
@@ -38,13 +39,14 @@ func Path(sys system.System) string {
 // Open skips every line that is there already. The caller must call Finish.
 func Open(sys system.System) (*Log, error) {
 	log := &Log{path: Path(sys)}
-	if info, err := os.Stat(log.path); err == nil && info.IsDir() {
-		return nil, fmt.Errorf("cannot read %s: %w", log.path, syscall.EISDIR)
-	}
 	var err error
 	log.fd, err = open(log.path)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", log.path, err)
+	}
+	if syscall.Fstat(log.fd, &log.opened) == nil && log.opened.Mode&syscall.S_IFMT == syscall.S_IFDIR {
+		_ = syscall.Close(log.fd)
+		return nil, fmt.Errorf("cannot read %s: %w", log.path, syscall.EISDIR)
 	}
 	if _, err := syscall.Seek(log.fd, 0, io.SeekEnd); err != nil {
 		_ = syscall.Close(log.fd)
@@ -75,13 +77,15 @@ func (l *Log) Finish() ([]Event, error) {
 
 // wasRotated reports whether the path now leads to another file, or the file was emptied.
 func (l *Log) wasRotated() bool {
-	var opened syscall.Stat_t
+	if l.opened.Mode&syscall.S_IFMT != syscall.S_IFREG {
+		return false
+	}
 	now, err := os.Stat(l.path)
-	if err != nil || !now.Mode().IsRegular() || syscall.Fstat(l.fd, &opened) != nil {
+	if err != nil {
 		return false
 	}
 	offset, _ := syscall.Seek(l.fd, 0, io.SeekCurrent)
-	return now.Sys().(*syscall.Stat_t).Ino != opened.Ino || now.Size() < offset
+	return now.Sys().(*syscall.Stat_t).Ino != l.opened.Ino || now.Size() < offset
 }
 
 // readers spares each attempt a new buffer.
