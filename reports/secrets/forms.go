@@ -28,6 +28,9 @@ var forms = sync.OnceValue(func() []form {
 		{append([]string{"SIG"}, hints()...), compiled(`([?&]?[\w.-]+)(\\*["']?[ \t]*[=:][ \t]*|[ \t]+|["'], )`), namedValueIn},
 		{[]string{"@"}, compiled(`://([^\s"/:]*)(?::([^\s"]*))?@`), urlLogin},
 		{[]string{"-U", "U "}, compiled(`(?:^|[\s'"])(?:-[a-zA-Z]*u|--user|--proxy-user)(?:[ =]|', ')?['"]?([\w.@$-]*):([^\s'"]+)`), userOption},
+		// logins that name their secret only by its place
+		{[]string{"LOGIN", "SSHPASS"}, compiled(`(?:\b(?:docker|podman|buildah|skopeo|oras|registry) +login\b[^\r\n;&|]*? |\bsshpass +)-p *`), valueAfter},
+		{[]string{"WANDB"}, compiled(`\bwandb[ .]login\b[^\r\n;&|]*?["' =(]([\w-]{40,})`), firstGroup},
 		{[]string{"COOKIE"}, compiled(`(?i)\bcookie: +([\w.-]+=[^\r\n'"]+)`), firstGroup},
 		// a header of any scheme, which may have a list of parameters
 		{[]string{"AUTHORIZATION"}, compiled(`(?i:authorization)\\*["']?[:=] *\\*["']?[A-Z][\w-]* +((?:[\w-]+="[^"\r\n]*"|, |[^\s'";\\]){8,})`), unlessWord},
@@ -79,6 +82,11 @@ func isReference(value string) bool {
 }
 
 func firstGroup(_ string, match []int) []span { return []span{{match[2], match[3]}} }
+
+func valueAfter(content string, match []int) []span {
+	place, _ := valueAt(content, match[1], ";")
+	return []span{place}
+}
 
 func unlessWord(content string, match []int) []span {
 	if isWord(content[match[2]:match[3]]) {

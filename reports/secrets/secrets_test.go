@@ -112,6 +112,8 @@ var _ = Describe("secrets", func() {
 		Entry(nil, `hf_token = "***"`),
 		Entry(nil, "Namespace(api_key='***', token=***, seed=1)"),
 		Entry(nil, "::add-mask::***"),
+		Entry(nil, "docker login -u ci -p *** example.com; sshpass -p '***' ssh host"),
+		Entry(nil, "AccountName=a;AccountKey=***;EndpointSuffix=example.com"),
 		Entry(nil, `{"db_pass": "***", "auth": "***", "ak": "***", "sk":"***"}`),
 	)
 
@@ -123,6 +125,8 @@ var _ = Describe("secrets", func() {
 		Entry(nil, `token: madeupvalue, {"token": "madeupvalue"}`, `token: ***, {"token": "***"}`),
 		Entry(nil, "--access-token madeupvalue run", "--access-token *** run"),
 		Entry(nil, "Cookie: a=1; session=made-up", "Cookie: ***"),
+		Entry(nil, "wandb login --relogin "+strings.Repeat("a1", 20), "wandb login --relogin ***"),
+		Entry(nil, "wandb.login(key='"+strings.Repeat("a1", 20)+"')", "wandb.login(key='***')"),
 		Entry(nil, "mysql --password=hunter", "mysql --password=***"),
 		Entry(nil, "401 for hf_"+strings.Repeat("aB", 17), "401 for ***"),
 	)
@@ -133,6 +137,7 @@ var _ = Describe("secrets", func() {
 	},
 		Entry(nil, `HF_TOKEN="$CI_HF_TOKEN" run --api-key ${THE_KEY} --no-token --max-tokens 123456789`),
 		Entry(nil, "KeyError: key=actor/grad_norm"),
+		Entry(nil, `docker login --password-stdin && docker run -p 8000:8000 a; sshpass -p "$PW" ssh -p 2222 host; wandb login --relogin`),
 		Entry(nil, "TOKEN_FILE=/run/secrets/token"),
 		Entry(nil, "pip install git+https://example.com/x/y@main"),
 		Entry(nil, "http://127.0.0.1:8000/v1/models?owner=ci@example.com"),
