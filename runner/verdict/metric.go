@@ -50,8 +50,10 @@ func missingMetric(rule suites.Metric, found evidence.Metric) string {
 			rule.Name, text.Counted(found.Printed, "value"), rule.Skip)
 	case rule.File != "":
 		return fmt.Sprintf("the metric %s was never written to $NPUSMOKE_ARTIFACTS/%s by the command", rule.Name, rule.File)
+	case rule.Pattern != "":
+		return fmt.Sprintf("the metric %s was never printed in a line that matches its pattern '%s'", rule.Name, rule.Pattern)
 	default:
-		return fmt.Sprintf("the metric %s was never printed", rule.Name)
+		return fmt.Sprintf("the metric %s was never printed as %[1]s=VALUE or %[1]s: VALUE; for another form, set its pattern", rule.Name)
 	}
 }
 

@@ -2,8 +2,10 @@ package evidence
 
 import (
 	"bytes"
+	"fmt"
 	"regexp"
 	"regexp/syntax"
+	"slices"
 	"strings"
 	"sync"
 
@@ -13,14 +15,18 @@ import (
 
 // patternMetric is a metric whose value is in the one group of a pattern.
 type patternMetric struct {
-	pattern *lines.Pattern
-	values  *series
+	pattern  *lines.Pattern // its group also takes a sign, an exponent, a NaN and an infinity
+	unsigned *regexp.Regexp // its group also takes only the last two
+	values   *series
 	// A wildcard beside the group does not say where the number starts or ends.
 	wildcardBefore bool
 	wildcardAfter  bool
 }
 
-const longestNumber = 64
+const (
+	longestNumber = 64
+	nonFinite     = `-?\b(?i:nan|inf|infinity)\b`
+)
 
 type wildcardPatterns struct{ before, after *regexp.Regexp }
 
@@ -33,29 +39,33 @@ var wildcards = sync.OnceValue(func() wildcardPatterns {
 
 func newPatternMetric(values *series) (patternMetric, error) {
 	expression := values.rule.Pattern
-	pattern, err := compile(orNonFinite(expression))
+	pattern, err := compile(widened(expression, `(?:\B-)?(?:%s|\d+(?:\.\d*)?[eE][-+]\d+)|`+nonFinite))
+	unsigned, _ := regexp.Compile(widened(expression, `%s|`+nonFinite)) // its error would be the same
 	return patternMetric{
 		pattern:        pattern,
+		unsigned:       unsigned,
 		values:         values,
 		wildcardBefore: wildcards().before.MatchString(expression),
 		wildcardAfter:  wildcards().after.MatchString(expression),
 	}, err
 }
 
-// orNonFinite lets a group such as ([\d.]+) also match a NaN or an infinity, whose line would otherwise be left out.
-func orNonFinite(expression string) string {
+// widened puts the pattern's group into the %s of a wider one. A group such as ([\d.]+) would leave out the lines with the worst values.
+func widened(expression, wider string) string {
 	tree, err := syntax.Parse(expression, syntax.Perl)
 	if err != nil {
 		return expression
 	}
-	words, _ := syntax.Parse(`-?\b(?i:nan|inf|infinity)\b`, syntax.Perl)
 	var widen func(*syntax.Regexp)
 	widen = func(node *syntax.Regexp) {
 		for _, inner := range node.Sub {
 			widen(inner)
 		}
-		if node.Op == syntax.OpCapture {
-			node.Sub[0] = &syntax.Regexp{Op: syntax.OpAlternate, Sub: []*syntax.Regexp{node.Sub[0], words}}
+		if node.Op != syntax.OpCapture {
+			return
+		}
+		if group, err := syntax.Parse(fmt.Sprintf(wider, "(?:"+node.Sub[0].String()+")"), syntax.Perl); err == nil {
+			node.Sub[0] = group
 		}
 	}
 	widen(tree)
@@ -89,12 +99,26 @@ func (p patternMetric) numberStart(text []byte, span []int) int {
 func (p patternMetric) scan(block *lines.Block) {
 	for line, matches := range p.pattern.Matches(block) {
 		from, until := ownPart(block, line.Text)
-		for _, span := range matches {
+		for _, span := range p.preferUnsigned(line.Text, matches) {
 			if len(span) >= 4 && span[2] >= from && span[2] < until {
 				p.read(line.Text, span, block.Number(line.Start))
 			}
 		}
 	}
+}
+
+// preferUnsigned keeps the wider group from taking another value of the line in place of the one that the user's group selects.
+func (p patternMetric) preferUnsigned(text []byte, matches [][]int) [][]int {
+	hasSign := slices.ContainsFunc(matches, func(span []int) bool {
+		return len(span) >= 4 && span[2] >= 0 && bytes.ContainsAny(text[span[2]:span[3]], "+-")
+	})
+	if !hasSign {
+		return matches
+	}
+	if selected := p.unsigned.FindAllSubmatchIndex(text, -1); len(selected) >= len(matches) {
+		return selected
+	}
+	return matches
 }
 
 func (p patternMetric) read(text []byte, span []int, line int) {

@@ -170,6 +170,10 @@ var _ = DescribeTable("a metric with keys",
 	Entry("a CSV's last cell", evidence.MetricRule{Pattern: `^x.*,(\d+)$`}, "x,5,300", 300.0),
 	Entry("a CSV's cell before a wildcard", evidence.MetricRule{Pattern: `^(\d+),.*`}, "5,300", 5.0),
 	Entry("words that only start like a NaN", evidence.MetricRule{Pattern: `took ([\d.]+)`}, "took 2\ntook nanoseconds\ntook INFO", 2.0),
+	Entry("a sign that the group lacks", evidence.MetricRule{Pattern: `step.*reward: ([\d.]+)`}, "step 1 reward: 0.5\nstep 2 reward: -3.2", -3.2),
+	Entry("an exponent that the group lacks", evidence.MetricRule{Pattern: `loss: (\d+\.\d+),`}, "loss: 0.5,\nloss: 1e+05,", 1e+05),
+	Entry("a hyphen, which is no sign", evidence.MetricRule{Pattern: `epoch ?(\d+)`}, "epoch 2\nsaved epoch-1", 2.0),
+	Entry("a cell with an exponent before the selected one", evidence.MetricRule{Pattern: `strict.*?\|(0\.\d+)\|`}, "|strict|1e-05|0.9|", 0.9),
 	Entry("a word in the group", evidence.MetricRule{Pattern: `took (\S+)`}, "took 1,500\ntook N/A", 1500.0),
 )
 
