@@ -61,7 +61,8 @@ type TestRuns struct {
 	Rerun       string         // says that a test passed only on a rerun
 	Last        LastRun
 
-	latest testRun
+	latest      testRun
+	onlySkipped string // says that a run skipped all of its tests
 }
 
 // LastRun is the end of the last test run. Runs that overlap, such as one for each rank, end together.
@@ -84,7 +85,11 @@ type testRun struct {
 // with returns the sum of the runs and one more. It leaves the receiver's lists as they are.
 func (r TestRuns) with(run testRun) TestRuns {
 	r.latest = run
-	r.Failure = cmp.Or(r.Failure, run.failure, run.untested)
+	if run.untested != "" && run.counts.Skipped > 0 {
+		r.onlySkipped = cmp.Or(r.onlySkipped, run.untested)
+	} else {
+		r.Failure = cmp.Or(r.Failure, run.failure, run.untested)
+	}
 	r.Rerun = cmp.Or(r.Rerun, run.rerun)
 	if !run.overlaps || run.failure != "" {
 		r.Last.Failure = run.failure

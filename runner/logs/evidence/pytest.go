@@ -347,7 +347,7 @@ func (p *pytest) runs() TestRuns {
 		}
 	}
 	if runs.Closed == 0 {
-		runs.Missing = cmp.Or(runs.Missing, "pytest printed no closing summary (-qq hides it)")
+		runs.Missing = cmp.Or(runs.Missing, "pytest printed no closing summary in the log (-qq or a redirection hides it)")
 	}
 	return runs
 }

@@ -145,7 +145,15 @@ func (s *Scanner) runsOf(runner format) TestRuns {
 	if s.rules.OneCall.Runner != "" {
 		runs = runs.onlyLatest()
 	}
-	runs.latest = testRun{} // it does not travel from the supervisor
+	if runs.onlySkipped != "" && runs.Failure == "" && s.rules.MinPassed == 0 {
+		runs.Failure = runs.onlySkipped
+		if runs.Counts.Passed > 0 {
+			runs.Failure += "; if one run may skip all its tests, set min_passed"
+		}
+	}
+	// These do not travel from the supervisor.
+	runs.latest = testRun{}
+	runs.onlySkipped = ""
 	return runs
 }
 
