@@ -29,6 +29,8 @@ func withPrograms() box {
 	return b
 }
 
+func rounds(scripts string) string { return "for script in " + scripts + `; do sh -c "$script"; done` }
+
 var _ = DescribeTable("A suite is judged by its steps and by what it printed last", func(table string, outcome reports.Outcome, reason string) {
 	b := withPrograms()
 	result := b.run(runner.Options{Catalog: b.catalog("", table)})
@@ -43,6 +45,22 @@ var _ = DescribeTable("A suite is judged by its steps and by what it printed las
 	Entry("an abort that chooses a branch", suite("if pytest abort; then pytest; else echo failed; fi", pytest), failed, "kept `pytest` from running"),
 	Entry("an abort, then the shell's own marker", suite("abort\necho done", done), failed, "add a marker that the step itself prints"),
 	Entry("the same marker before and after an abort", suite("sh -c 'echo done; abort'; echo done", done), tolerated, "after complete evidence"),
+	Entry("an abort, then a helper's marker", suite("log() { echo $*; }; abort; log done", done), failed, "the marker came from `log done`"),
+	Entry("an abort that the command makes exit 1", suite("echo done; abort || exit 1", done), failed, "because `abort` aborted; remove its test"),
+	Entry("a round that aborts before its marker", suite(rounds("'echo done; abort' abort 'echo done'"), done, `setup = "echo up"`), failed, "the loop's round from line 4 aborted"),
+	Entry("a round with only the first marker", suite(rounds("'echo a; echo b' 'echo a; abort'"), `markers = ["^a", "^b"]`), failed, "without the marker of the other"),
+	Entry("rounds that abort after their markers", suite(rounds("'echo done' 'printf done; exit 134' 'echo done; abort'"), done), tolerated, ""),
+	Entry("rounds with markers of their own", suite(rounds("'echo a' 'echo b; abort' 'echo a; abort'"), `markers = ["^a", "^b"]`), tolerated, ""),
+	Entry("a first round that aborts", suite("while read s; do sh -c \"$s\"; done <<E\nabort\necho done\nE", done), failed, "round from line 1"),
+	Entry("rounds that prepare the work", suite(rounds("abort abort")+"; sh -c 'echo done'", done), tolerated, ""),
+	Entry("inner rounds without markers", suite("for n in 1 2; do sh -c 'echo done'; "+rounds("abort abort")+"; done", done), tolerated, ""),
+	Entry("rounds whose markers come in any order", suite(rounds("'echo a; echo b; abort' 'echo b; echo a; abort'"), `markers = ["^a", "^b"]`), tolerated, ""),
+	Entry("rounds of which the first prints more", suite(rounds("'echo a; echo b' 'echo b; abort'"), `markers = ["^a", "^b"]`), tolerated, ""),
+	Entry("an abort after the rounds", suite(rounds("'echo done' true")+"; abort", done), tolerated, ""),
+	Entry("rounds behind a buffer", suite(rounds("'echo done; exit 134' 'echo done; exit 134' true")+" | sort", done), tolerated, ""),
+	Entry("a test run that only skips", suite("pytest; sh -c 'echo 1 skipped in 0.1s'", pytest), failed, "if one run may skip all its tests, set min_passed"),
+	Entry("the same under min_passed", suite("pytest; sh -c 'echo 1 skipped in 0.1s'", pytest, "min_passed = 1"), passed, ""),
+	Entry("a run without tests under min_passed", suite("pytest; sh -c 'echo no tests ran in 0.1s'", pytest, "min_passed = 1"), failed, "passed no test"),
 	Entry("an abort, then a program's marker", suite("abort; sh -c 'echo done'", done), tolerated, "went on to complete evidence"),
 	Entry("an echo after an abort in a script", suite("bash all.sh; echo done", pytest, done), failed, "proves nothing"),
 	Entry("an echo after an abort of pytest", suite("pytest abort; echo done", pytest, done), tolerated, ""),
@@ -61,6 +79,7 @@ var _ = DescribeTable("A suite is judged by its steps and by what it printed las
 	Entry("an expected exception, with evidence", suite("echo done; "+traceback, done), passed, ""),
 	Entry("a failure in its JUnit file", suite(`echo '<testsuite><testcase name="b"><failure/></testcase></testsuite>' >$NPUSMOKE_ARTIFACTS/j.xml`), failed, "says that b failed"),
 	Entry("a skip in its JUnit file", suite(`echo '<testsuite><testcase name="b"><skipped/></testcase></testsuite>' >$NPUSMOKE_ARTIFACTS/j.xml`), passed, ""),
+	Entry("a whole command in one element", "command = ['bash all.sh']", failed, "give each word as its own element"),
 	Entry("a skip code", suite("exit 5", "skip_codes = [5]", done), reports.Skipped, "exit 5"),
 	Entry("a skip code after a forbidden line", suite("echo nan; exit 5", "skip_codes = [5]", `forbid = ["nan"]`), failed, "forbidden"),
 	Entry("a setup that fails", suite("touch ran", `setup = "false; true"`), failed, "its setup did not succeed: exit 1 in the step `false`"),

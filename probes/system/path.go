@@ -25,6 +25,9 @@ func LookPath(program, dir string, env []string) (string, error) {
 	if found := Programs(dir, env, program); len(found) > 0 {
 		return found[0], nil
 	}
+	if strings.Contains(program, " ") {
+		return "", fmt.Errorf("no program is named %q; give each word as its own element of the array", program)
+	}
 	return "", fmt.Errorf("%q is not on the suite's PATH; install it, or give its full path", program)
 }
 

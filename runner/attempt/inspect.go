@@ -32,14 +32,16 @@ func (a *attempt) inspectOutput(ctx context.Context) {
 	abort, _ := verdict.Abort(a.suite, a.seen)
 	switch {
 	case abort != "" && rules.Declared():
-		a.findLateFault(ctx)
+		if err := errors.Join(a.findLateFault(ctx), a.findUnfinishedRound()); err != nil {
+			a.seen.Main.Stop = verdict.Stop{Reason: verdict.HostError, Why: "its abort cannot be checked against its log: " + err.Error()}
+		}
 	case a.seen.Main.Code == 0 && !rules.Declared():
 		a.seen.FinalException = a.Triager.FinalException(a.execution.Tail, a.execution.TailLine)
 	}
 }
 
 // findLateFault reads what was printed between the evidence and the abort.
-func (a *attempt) findLateFault(ctx context.Context) {
+func (a *attempt) findLateFault(ctx context.Context) error {
 	first := a.seen.Evidence.CompleteAt() + 1
 	if a.seen.Main.Steps.Aborted.Next != "" { // the abort may have come before the evidence was complete
 		first = a.execution.FirstLine
@@ -47,13 +49,23 @@ func (a *attempt) findLateFault(ctx context.Context) {
 			first = summaries[0].Number + 1 // a test may print the exceptions that it expects
 		}
 	}
-	err := a.readLog(first, func(lines *io.SectionReader) (err error) {
+	return a.readLog(first, func(lines *io.SectionReader) (err error) {
 		a.seen.LateFault, err = a.Triager.FaultIn(context.WithoutCancel(ctx), lines, first)
 		return err
 	})
-	if err != nil {
-		a.seen.Main.Stop = verdict.Stop{Reason: verdict.HostError, Why: "its abort cannot be checked against its log: " + err.Error()}
+}
+
+// findUnfinishedRound is for a suite that only markers judge, since a test run has its own summary in each round.
+func (a *attempt) findUnfinishedRound() error {
+	loops := a.seen.Main.Steps.Loops
+	if len(loops) == 0 || a.suite.Format != "" {
+		return nil
 	}
+	first := a.execution.FirstLine
+	return a.readLog(first, func(lines *io.SectionReader) (err error) {
+		a.seen.UnfinishedRound, err = evidence.UnfinishedRound(a.suite.Markers, loops, lines, first)
+		return err
+	})
 }
 
 // readLog passes on the log from that line up to the last one that counts as evidence.

@@ -24,6 +24,7 @@ type detour struct {
 
 	aborted  Step   // the step whose code is being followed
 	passedOn []Step // the steps whose code was kept after an ||, where no ERR trap fires
+	checked  Step   // the step whose code led to an exit
 	notRun   string
 }
 
@@ -129,7 +130,9 @@ func (d *detour) visit(index int) {
 	}
 	reads := d.reads(current)
 	if current.code != 0 && index > 0 && d.trace[index-1].simple != nil && d.trace[index-1].isWork() {
-		d.aborted = Step{Text: d.trace[index-1].text, Code: current.code}
+		if _, isCall := d.functions[d.trace[index-1].name()]; !isCall { // a function starts with its caller's $?
+			d.aborted = Step{Text: d.trace[index-1].text, Code: current.code}
+		}
 	}
 	for _, next := range d.choices {
 		switch {
@@ -153,6 +156,9 @@ func (d *detour) visit(index int) {
 	if forcedBy := d.forced[d.branchOf(current.simple)]; forcedBy != nil {
 		reads = max(reads, flagTaint)
 		d.leaveOut(d.jumpedOver(current.simple, forcedBy), nil)
+	}
+	if current.name() == "exit" && (reads != noTaint || d.top != nil && d.forced[d.branchOf(d.top)] != nil) {
+		d.checked = d.aborted
 	}
 	for _, name := range assigned(current.node) {
 		if d.variables[name] == codeTaint && current.text == name+"=0" { // the command has excused the abort

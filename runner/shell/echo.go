@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,16 +11,16 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// Echo is an echo or a printf that the command ran after an abort, with no check of the results between them.
+// Echo is a message that the command printed after an abort, with no check of the results between them.
 type Echo struct {
 	Text   string
 	words  string // what it prints, with a zero byte for each part that the source does not show
-	relays bool   // such a part may be a program's output
+	relays bool   // such a part may be a program's output, so the marker must be in the words
 }
 
 // Printed reports whether it can have printed this line, and is itself the origin of the marker in it.
 func (e Echo) Printed(line, marker string) bool {
-	if isOwn, _ := regexp.MatchString(marker, e.words); e.relays && !isOwn {
+	if isOwn, _ := regexp.MatchString(marker, strings.Trim(e.words, anything)); e.relays && !isOwn {
 		return false
 	}
 	words := strings.FieldsFunc(e.words, func(letter rune) bool { return letter != 0 && !unicode.IsLetter(letter) && !unicode.IsDigit(letter) })
@@ -42,22 +43,76 @@ var echoWords = sync.OnceValue(func() echoPatterns {
 })
 
 // echoesIn stops at a check of a file, since what the shell prints after that does tell of the work.
-func (s *script) echoesIn(trace []traced) (echoes []Echo) {
+func (s *script) echoesIn(trace []traced, functions map[string]bool) (echoes []Echo) {
 	captured := s.captured()
+	constants := s.constants()
+	seen := map[*simple]bool{}
 	for _, next := range trace[skipWhile(trace, func(next traced) bool { return next.code == 0 }):] {
-		switch {
-		case next.simple == nil:
-		case echoWords().fileCheck.MatchString(next.text):
-			return echoes
-		case next.name() == "echo" || next.name() == "printf":
-			call := next.node.(*syntax.Stmt).Cmd.(*syntax.CallExpr)
-			added := Echo{Text: next.text, words: wordsOf(call), relays: holdsOutput(call, captured)}
-			if strings.ContainsFunc(added.words, unicode.IsLetter) && !slices.Contains(echoes, added) {
-				echoes = append(echoes, added)
+		if next.simple == nil || seen[next.simple] {
+			continue
+		}
+		seen[next.simple] = true
+		if echoWords().fileCheck.MatchString(next.text) {
+			break
+		}
+		if next.name() == "" {
+			continue
+		}
+		isFunction := functions[next.name()]
+		relays := holdsOutput(next.node, captured) || isFunction && !s.onlyPrints(next.name(), captured)
+		// A variable may have changed since it was set.
+		for _, words := range slices.Concat(messagesOf(next.simple, isFunction, constants), messagesOf(next.simple, isFunction, nil)) {
+			if strings.ContainsFunc(words, unicode.IsLetter) {
+				echoes = append(echoes, Echo{Text: next.text, words: words, relays: relays})
 			}
 		}
 	}
 	return echoes
+}
+
+// onlyPrints is true of a function of the source that prints nothing but its own words and its arguments.
+func (s *script) onlyPrints(function string, captured map[string]bool) bool {
+	body, defined := s.functions[function]
+	return defined && !slices.ContainsFunc(s.simples, func(inner *simple) bool {
+		isMessage := slices.Contains([]string{"", "echo", "printf", "date", "tee", "shift"}, inner.name())
+		return body.holds(inner) && (!isMessage || holdsOutput(inner.node, captured))
+	})
+}
+
+// messagesOf returns the lines that a call may print from its own words.
+func messagesOf(command *simple, isFunction bool, constants map[string]string) (messages []string) {
+	stmt := command.node.(*syntax.Stmt)
+	call := stmt.Cmd.(*syntax.CallExpr)
+	switch name := command.name(); {
+	case name == "echo" || name == "printf":
+		messages = []string{wordsOf(call, constants)}
+	case name == "cat":
+		for _, redirect := range stmt.Redirs {
+			if redirect.Hdoc != nil {
+				messages = append(messages, strings.Split(textIn(redirect.Hdoc, constants), "\n")...)
+			}
+		}
+	case isFunction: // a helper such as log may add a time, and leave out a colour's name
+		messages = []string{anything + wordsOf(call, constants) + anything}
+		for _, argument := range call.Args[1:] {
+			messages = append(messages, anything+plain(textIn(argument, constants))+anything)
+		}
+	}
+	return messages
+}
+
+// constants returns the text that each variable is given first.
+func (s *script) constants() map[string]string {
+	texts := map[string]string{}
+	for _, command := range s.simples {
+		syntax.Walk(command.node, func(node syntax.Node) bool {
+			if set, is := node.(*syntax.Assign); is && set.Name != nil && set.Value != nil {
+				texts[set.Name.Value] = cmp.Or(texts[set.Name.Value], textIn(set.Value, nil))
+			}
+			return true
+		})
+	}
+	return texts
 }
 
 // captured returns the variables that may hold a program's output.
@@ -92,31 +147,43 @@ func holdsOutput(command syntax.Node, captured map[string]bool) (holds bool) {
 }
 
 // wordsOf returns what a call prints.
-func wordsOf(call *syntax.CallExpr) string {
+func wordsOf(call *syntax.CallExpr, constants map[string]string) string {
 	text := ""
 	for _, word := range call.Args[1:] {
 		if text == "" && echoWords().option.MatchString(word.Lit()) {
 			continue
 		}
-		syntax.Walk(word, func(node syntax.Node) bool {
-			switch part := node.(type) {
-			case *syntax.Word, *syntax.DblQuoted, nil:
-				return true
-			case *syntax.Lit:
-				text += part.Value
-			case *syntax.SglQuoted:
-				text += part.Value
-			default:
-				text += anything
-			}
-			return false
-		})
+		text += textIn(word, constants)
 		if call.Args[0].Lit() == "printf" && strings.ContainsFunc(plain(text), unicode.IsLetter) {
 			break // the other arguments are part of this format
 		}
 		text += " "
 	}
 	return strings.TrimSpace(plain(text))
+}
+
+// textIn returns a word without its quotes, and with a zero byte for each part that the source does not show.
+func textIn(word *syntax.Word, constants map[string]string) (text string) {
+	syntax.Walk(word, func(node syntax.Node) bool {
+		switch part := node.(type) {
+		case *syntax.Word, *syntax.DblQuoted, nil:
+			return true
+		case *syntax.Lit:
+			text += part.Value
+		case *syntax.SglQuoted:
+			text += part.Value
+		case *syntax.ParamExp:
+			if part.Param != nil {
+				text += cmp.Or(constants[part.Param.Value], anything)
+			} else {
+				text += anything
+			}
+		default:
+			text += anything
+		}
+		return false
+	})
+	return text
 }
 
 // plain removes colours and line breaks, and replaces each verb of printf by a zero byte.

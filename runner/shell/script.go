@@ -63,6 +63,7 @@ func parse(source string) *script {
 		s.outline(path)
 		return true
 	})
+	s.markRounds(file)
 	if len(file.Stmts) == 1 {
 		_, simple := file.Stmts[0].Cmd.(*syntax.CallExpr)
 		s.single = simple && programOf(file.Stmts[0]) != "eval"

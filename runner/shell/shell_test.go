@@ -51,7 +51,7 @@ func runWith(script, launcherAborted string) ended {
 		"pytest":    "#!/bin/sh\necho ran $1\ncase $1 in abort*) ulimit -c 0; kill -ABRT $$;; bad*) exit 1;; esac\n",
 		"all.sh":    "set -e\npytest abort\npytest second\n",
 		"loose.sh":  "false\nfalse | true\nfrom_file() { false; echo called; }\necho loose\n",
-		"lib.sh":    "both() { pytest $1; pytest $2; }\n",
+		"lib.sh":    "both() { pytest $1; pytest $2; }\nsay() { echo INFO $1; }\n",
 		"chain.sh":  "chain() { pytest $1 && pytest $2; }\nor_exit() { pytest $1 || exit $?; pytest $2; }\none() { pytest $1; }\n",
 		"safe.sh":   "set -euo pipefail\n. ./lib.sh\n",
 		"strict.sh": "set -e\nfalse\necho strict\n",
@@ -97,6 +97,8 @@ var _ = DescribeTable("A failing step stops the command, and is quoted", func(sc
 	Entry(nil, "x=$(echo a | grep b); echo later", "x=$(echo a | grep b)", 1),
 	Entry(nil, "[[ a == b ]]; echo later", "[[ a == b ]]", 1),
 	Entry(nil, "eval 'pytest bad; echo later'", "pytest bad", 1),
+	Entry(nil, "next='pytest bad'\neval $next\npytest later", "pytest bad", 1),
+	Entry(nil, `run() { eval "$@"; }; run pytest bad; pytest later >log`, "pytest bad", 1),
 	Entry(nil, "false | pytest abort | tee log; echo later", "false", 1),
 	Entry(nil, "pytest abort; pytest bad; echo later", "pytest bad", 1),
 	Entry(nil, "set +e; false; set -e; test a = b; echo later", "test a = b", 1),
@@ -168,6 +170,9 @@ var _ = DescribeTable("A command prints and exits as under bash -eo pipefail", f
 	Entry(nil, "f() { trap 'echo left' RETURN; g; false && g; echo end; }; g() { echo g; }; f"),
 	Entry(nil, "exec 2>&-; sleep 9 & echo $(jobs -r | wc -l); jobs -p | xargs kill"),
 	Entry(nil, "f() { echo a | sort; (exit 5) && echo b; }; export -f f; bash -eo pipefail -c f"),
+	Entry(nil, "set -u; false || for n in a b; do(sh -c 'exit 3')|sort && :; done&&echo no || echo $?; ! for n in a; do sh -c :; done; echo $?"),
+	Entry(nil, "f() for n in a b; do echo $?; sh -c false && :; done; export -f f; bash -c 'f; echo $?'; f"),
+	Entry(nil, "while read -r n; do # a comment\nsh -c \"echo $n\"\ndone <<EOF >&2; echo $LINENO\na\nEOF\nfor n in; do sh; done & wait"),
 	Entry(nil, "x=$(cat <<EOF | sort\nb\na\nEOF\n); echo $x"),
 	Entry(nil, "x=$(cat <<EOF && echo b\na\nEOF\n); echo $x"),
 )
@@ -274,6 +279,19 @@ var _ = DescribeTable("Work that the command's own logic leaves out because of a
 	Entry(nil, "f() { pytest abort; local rc=$?; [[ $rc == 0 ]] || return 0; pytest b; }; f"),
 )
 
+var _ = DescribeTable("An abort that the command turns into its own exit code is named", func(script, step string) {
+	result := run(script)
+	Expect(result.code).To(Equal(1))
+	Expect(result.Checked.Text).To(Equal(step))
+},
+	Entry(nil, "pytest abort || exit 1; pytest b", "pytest abort"),
+	Entry(nil, "die() { echo $1; exit 1; }; pytest abort || die failed", "pytest abort"),
+	Entry(nil, "pytest abort; if [ $? -ne 0 ]; then echo failed; exit 1; fi; pytest b", "pytest abort"),
+	Entry(nil, "n=0; for t in abort b; do pytest $t || n=$((n + 1)); done; exit $n", "pytest $t"),
+	Entry(nil, "pytest abort; pytest bad || exit 1", ""),
+	Entry(nil, "pytest abort; [ -f checkpoint ] || exit 1", ""),
+)
+
 var _ = DescribeTable("Logic that leaves out no work because of an abort is sound", func(script string) {
 	result := run(script)
 	Expect(result.code).To(BeElementOf(0, 134), result.output)
@@ -321,6 +339,18 @@ var _ = DescribeTable("What the shell itself prints after an abort is known", fu
 	Entry(nil, `pytest abort >log; while read -r line; do echo "[a] $line"; done <log`, "[a] done", false),
 	Entry(nil, `pytest abort >log; echo "done: $(tail -1 log)"`, "done: ran", true),
 	Entry(nil, `pytest abort; end=done; echo "$(date) qwen $end"`, "Tue qwen done", true),
+	Entry(nil, `log() { echo "[$(date +%T)] $*"; }; pytest abort; log qwen done`, "[12:00:00] qwen done", true),
+	Entry(nil, `log() { printf '%s\n' "$2"; }; pytest abort; log green "$NAME done"`, "qwen done", true),
+	Entry(nil, `finish() { echo "$1 done"; }; pytest abort; finish qwen`, "qwen done", true),
+	Entry(nil, `. ./lib.sh; pytest abort; say "all done"`, "INFO all done", true),
+	Entry(nil, `message="all done"; pytest abort; echo "${message}"`, "all done", true),
+	Entry(nil, "pytest abort; cat <<EOF\n=====\n  $NAME done\nEOF", "  qwen done", true),
+	Entry(nil, `test_one() { pytest $1; }; pytest abort; test_one qwen`, "qwen done", false),
+	Entry(nil, `log() { echo "$*"; }; pytest abort >log; log "$(tail -1 log)"`, "done", false),
+	Entry(nil, `line=none; line=$(pytest abort); echo "$line"`, "done", false),
+	Entry(nil, "pytest abort; pytest done", "ran done", false),
+	Entry(nil, `n=0; pytest abort; ((++n)); echo "$n done"`, "1 done", true),
+	Entry(nil, "pytest abort; awk '/done/' /dev/null", "done", false),
 	Entry(nil, "echo done; pytest abort; true", "done", false),
 	Entry(nil, "pytest abort | tee log; grep -q ran log; echo done", "done", false),
 )

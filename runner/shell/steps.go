@@ -38,6 +38,10 @@ type Steps struct {
 	AbortLine int
 	// Echoes is what the shell itself printed after that.
 	Echoes []Echo
+	// Checked is a step whose abort the command's own logic turned into another exit code.
+	Checked Step
+	// Loops has the rounds of each loop in which a step aborted.
+	Loops [][]Round
 }
 
 // Step is one step of a string command. Its Text is empty if there is none.
@@ -57,8 +61,8 @@ type Step struct {
 // record is one event that the traps wrote.
 type record struct {
 	kind    string
-	codes   []int // of each part of the pipeline
-	line    int   // for "and", the number of the &&; for "abort", the log's line
+	codes   []int // of each part of the pipeline; for "round" and "done", the log's last line and its next
+	line    int   // the number of an && or a loop; for "abort", the log's line
 	command string
 }
 
@@ -79,7 +83,7 @@ func (c *Command) Steps(code int, signalled bool) Steps {
 	steps.EndedByAbort = slices.Contains(tolerate, code)
 	trace := c.script.traceOf(records, tolerate)
 	seen := slices.DeleteFunc(slices.Clone(records), func(next record) bool {
-		return slices.Contains([]string{"abort", "started", "cut", "sourced"}, next.kind)
+		return slices.Contains([]string{"abort", "started", "cut", "sourced", "function", "round", "done"}, next.kind)
 	})
 	for _, next := range seen {
 		found := c.script.stepOf(next, tolerate)
@@ -115,6 +119,7 @@ func (c *Command) Steps(code int, signalled bool) Steps {
 		steps.Unobserved = len(seen) == 0
 	} else if left.Text != "" && code != 0 {
 		steps.Failed = Step{Text: left.condition}
+		steps.Checked = followed.checked
 	}
 	if left.Script && !signalled && code != 0 { // exec
 		steps.Script = left.Text
@@ -124,10 +129,22 @@ func (c *Command) Steps(code int, signalled bool) Steps {
 		steps.addNotRun(followed.notRun)
 	}
 	if steps.EndedByAbort || steps.Aborted.Text != "" {
-		steps.Echoes = c.script.echoesIn(trace)
+		steps.Echoes = c.script.echoesIn(trace, functionsIn(records))
+		steps.Loops = c.script.loopsIn(records, tolerate)
 		steps.addWhatFollowed(records)
 	}
 	return steps
+}
+
+// functionsIn returns the functions that were called after an abort, which may come from a sourced file.
+func functionsIn(records []record) map[string]bool {
+	functions := map[string]bool{}
+	for _, next := range records {
+		if next.kind == "function" {
+			functions[next.command] = true
+		}
+	}
+	return functions
 }
 
 func (s *Steps) addWhatFollowed(records []record) {
@@ -292,64 +309,4 @@ func failedPart(codes, tolerate []int) int {
 		}
 	}
 	return part
-}
-
-// find returns the step that a record tells of, or nil. Bash gives only the line,
-// the number of parts, and its own spelling of the last part.
-func (s *script) find(given record) *step {
-	if _, rest, marked := strings.Cut(given.command, leavePrefix); marked && given.kind == "leave" {
-		digits, _, _ := strings.Cut(rest, "-")
-		if number, err := strconv.Atoi(digits); err == nil && number < len(s.steps) {
-			return &s.steps[number]
-		}
-	}
-	printed := withoutInsertions(given.command)
-	var best *step
-	bestScore := 0
-	for index := range s.steps {
-		candidate := &s.steps[index]
-		if len(candidate.parts) != len(given.codes) {
-			continue
-		}
-		score := commonPrefix(s.textOf(candidate.parts[len(candidate.parts)-1]), printed)
-		if score == 0 && len(given.codes) == 1 {
-			continue
-		}
-		if line := uint(given.line); candidate.stmt.Pos().Line() <= line && line <= candidate.stmt.End().Line() {
-			score++
-		}
-		if score > bestScore {
-			best = candidate
-			bestScore = score
-		}
-	}
-	return best
-}
-
-// withoutInsertions is bash's spelling of a command, up to the first code that the user did not write.
-func withoutInsertions(printed string) string {
-	if opening := strings.IndexAny(printed, "(`"); opening > 0 && strings.Contains(printed[opening:], "__npusmoke_") {
-		return printed[:opening+1]
-	}
-	if before, rest, marked := strings.Cut(printed, " ${"+leavePrefix); marked {
-		_, after, _ := strings.Cut(rest, "}")
-		return before + after
-	}
-	return printed
-}
-
-// commonPrefix is twice the number of bytes that two commands start with, white space aside. It is 0 if their first words differ.
-func commonPrefix(written, printed string) int {
-	a := strings.Fields(strings.ReplaceAll(written, "\\\n", " "))
-	b := strings.Fields(printed)
-	first := strings.Join(a, "")
-	second := strings.Join(b, "")
-	length := 0
-	for length < min(len(first), len(second)) && first[length] == second[length] {
-		length++
-	}
-	if length == 0 || length < min(len(a[0]), len(b[0])) {
-		return 0
-	}
-	return 2 * length
 }

@@ -12,8 +12,12 @@ __npusmoke_top=      # the last step outside any function or sourced file
 __npusmoke_top_line=0
 __npusmoke_hidden=   # the last step is in a sourced file, and has fired no ERR trap
 __npusmoke_to_trace= # after an abort: how many more steps are recorded
-__npusmoke_log_line=0
-__npusmoke_and=__npusmoke_and # unset in another shell, to which a function was exported
+__npusmoke_log_line=0  # that the next byte of output will be in
+__npusmoke_last_line=0 # that has output in it
+__npusmoke_rounds=0
+# These are unset in another shell, to which a function was exported.
+__npusmoke_and=__npusmoke_and
+__npusmoke_loop=__npusmoke_loop
 
 # Arguments: kind, exit codes, line, command.
 __npusmoke_record() {
@@ -23,11 +27,11 @@ __npusmoke_record() {
 
 __npusmoke_tolerated() { [[ $__npusmoke_tolerate == *" $1 "* ]]; }
 
-# Sends the supervisor one letter, and succeeds if it answers "yes". The answer also gives the log's line. See supervise/launcher.go.
+# Sends the supervisor one letter, and succeeds if it answers "yes". The answer also gives the log's lines. See supervise/launcher.go.
 __npusmoke_ask() {
 	local answer=
 	[[ $__npusmoke_questions ]] || return 1
-	builtin printf %s "$1" >>"$__npusmoke_questions" && IFS=' ' builtin read -r -t 30 answer __npusmoke_log_line <"$__npusmoke_answers"
+	builtin printf %s "$1" >>"$__npusmoke_questions" && IFS=' ' builtin read -r -t 30 answer __npusmoke_log_line __npusmoke_last_line <"$__npusmoke_answers"
 	[[ $answer == yes ]]
 }
 
@@ -132,6 +136,7 @@ __npusmoke_trace() {
 		[[ $BASH_COMMAND != exit* ]] || __npusmoke_record sourced 0 0 "$__npusmoke_top"
 	elif ((--__npusmoke_to_trace > 0)); then
 		__npusmoke_record started "$codes" "$2" "$BASH_COMMAND"
+		! builtin declare -F -- "${BASH_COMMAND%% *}" >/dev/null || __npusmoke_record function 0 0 "${BASH_COMMAND%% *}"
 	else
 		__npusmoke_record cut 0 0 ''
 		__npusmoke_to_trace=
@@ -243,6 +248,17 @@ __npusmoke_and() {
 	__npusmoke_read_codes "$code" "$code" "$__npusmoke_previous"
 	if [[ $2 == 0 || ! $__npusmoke_failure ]]; then
 		__npusmoke_record and "$__npusmoke_codes" "$1" ''
+	fi
+	return "$code"
+}
+
+# Records where in the log a round starts or a loop ends. Arguments: "round" or "done", and the loop's number.
+# A subshell may write into a pipe, and so reach the log later. The limit keeps a long loop quick.
+__npusmoke_loop() {
+	local code=$?
+	if ((BASH_SUBSHELL == 0 && __npusmoke_rounds++ < 1000)); then
+		__npusmoke_ask n || :
+		__npusmoke_record "$1" "$__npusmoke_last_line $__npusmoke_log_line" "$2" ''
 	fi
 	return "$code"
 }

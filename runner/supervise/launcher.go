@@ -14,7 +14,7 @@ import (
 //
 // The shell writes one letter and reads one line. "?" asks whether the output ends with such a
 // report. "." asks the same, and says that a new step starts, which the reports so far do not excuse.
-// Each answer also gives the line that the log has reached, and "n" asks for nothing else.
+// Each answer also gives the log's next line and its last line with output, and "n" asks for nothing else.
 type LauncherQuestions struct {
 	Questions string // the path of a pipe; empty if nothing will ask
 	Answers   string
@@ -38,10 +38,11 @@ func (e *execution) answerLauncherQuestions() func() string {
 				return
 			}
 			answer := "no"
-			line := 0
+			var line, lastLine int
 			e.output.inspect(func(scanner *evidence.Scanner) {
 				found := scanner.Evidence()
 				line = scanner.Line()
+				lastLine = e.output.lastLine
 				if ranks := verdict.ToleratedRanks(pipes.Tolerate, found); ranks != "" && found.Launcher.Line >= stepBegan {
 					answer = "yes"
 					first = cmp.Or(first, ranks)
@@ -50,7 +51,7 @@ func (e *execution) answerLauncherQuestions() func() string {
 			if letter[0] == '.' {
 				stepBegan = line
 			}
-			_ = os.WriteFile(pipes.Answers, fmt.Appendln(nil, answer, line), 0) // the shell waits only for a while
+			_ = os.WriteFile(pipes.Answers, fmt.Appendln(nil, answer, line, lastLine), 0) // the shell waits only for a while
 		}
 	}()
 	return func() string {

@@ -35,7 +35,7 @@ func Abort(suite *suites.Suite, seen Observation) (abort string, endedByAbort bo
 
 // judgeAbort excuses an abort only where the work provably finished. If broken is not empty, it did not.
 func judgeAbort(suite *suites.Suite, seen Observation, abort, broken string) Verdict {
-	broken = cmp.Or(broken, lateFault(seen.LateFault), echoedEvidence(suite, seen), unseenSteps(suite, seen.Main.Steps))
+	broken = cmp.Or(broken, lateFault(seen.LateFault), unfinishedRound(seen.UnfinishedRound), echoedEvidence(suite, seen), unseenSteps(suite, seen.Main.Steps))
 	if broken != "" {
 		return failed(abort, broken)
 	}
@@ -59,6 +59,22 @@ func stepNotRun(steps shell.Steps) string {
 	}
 	return fmt.Sprintf("the abort kept %s from running; put the steps on separate lines, without && or a test of the exit code, and the command goes on after an abort",
 		quote(steps.NotRun))
+}
+
+// checkedAbort explains a failure that the command made of an abort.
+func checkedAbort(step shell.Step) string {
+	if step.Text == "" {
+		return ""
+	}
+	return fmt.Sprintf("the command chose that exit because %s aborted; remove its test of the exit code, and the evidence decides", quote(step.Text))
+}
+
+func unfinishedRound(round shell.Round) string {
+	if round.Aborted == "" {
+		return ""
+	}
+	return fmt.Sprintf("the loop's round from line %d aborted in %s without the marker of the other rounds; if its work was done, add a marker that it prints",
+		round.First, quote(round.Aborted))
 }
 
 func lateFault(line reports.Line) string {

@@ -29,6 +29,8 @@ type Observation struct {
 	Ranks string
 	// LateFault is a device fault or an uncaught exception between the evidence and an abort.
 	LateFault reports.Line
+	// UnfinishedRound is a round of a loop that aborted without the marker of the other rounds.
+	UnfinishedRound shell.Round
 	// FinalException is the uncaught exception that the output of a service, or of a suite without evidence, ends on.
 	FinalException reports.Line
 
@@ -133,6 +135,7 @@ func judgeMain(suite *suites.Suite, baselines map[string]Baseline, seen Observat
 		if main.Code == 1 && main.Steps.Aborted.Code != shell.Launcher {
 			exit = text.Join("; ", exit, unexcusedRanks(suite.Tolerate, found))
 		}
+		exit = text.Join("; ", exit, checkedAbort(main.Steps.Checked))
 		return failed(exit, broken) // what a crash left unprinted is its effect, and no news
 	}
 	if abort != "" {
