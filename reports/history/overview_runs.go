@@ -48,7 +48,7 @@ func (r *pastRun) summary() RunSummary {
 func readFolders(dirs []string, newest int) (runs []*pastRun, damaged []DamagedRun, err error) {
 	var lists []runfolder.List
 	for _, dir := range dirs {
-		found, listErr := runfolder.Below(dir, newest)
+		found, listErr := runfolder.Below(dir)
 		if listErr != nil {
 			err = errors.Join(err, fmt.Errorf("cannot read the runs: %w", listErr))
 		}
@@ -62,8 +62,7 @@ func readFolders(dirs []string, newest int) (runs []*pastRun, damaged []DamagedR
 	seen := map[identity]bool{}
 	damaged = []DamagedRun{}
 	for _, list := range lists {
-		var history History
-		history.read(list.Runs)
+		history := readNewest(list.Runs, cmp.Or(newest, len(list.Runs)))
 		damaged = append(damaged, history.damaged...)
 		for _, run := range placeRuns(history.runs, list.Dir, len(lists) > 1) {
 			key := identity{cmp.Or(run.ID, run.dir), run.Hostname, run.Started.UnixNano()}
@@ -76,6 +75,17 @@ func readFolders(dirs []string, newest int) (runs []*pastRun, damaged []DamagedR
 	slices.SortFunc(runs, func(a, b *pastRun) int { return compareStarts(a.record, b.record) })
 	numberNights(runs)
 	return runs, damaged, err
+}
+
+// readNewest reads folders until it has that many runs, since a merge and its shards are one run.
+func readNewest(folders []runfolder.Folder, count int) *History {
+	history := &History{}
+	for len(folders) > 0 && len(history.runs) < count {
+		batch := min(count-len(history.runs), len(folders))
+		history.read(folders[:batch])
+		folders = folders[batch:]
+	}
+	return history
 }
 
 // placeRuns gives the runs of one folder their hosts and streams.

@@ -135,7 +135,7 @@ func withEarlierRuns(folders []Folder, limit int) []Folder {
 }
 
 // In lists the runs in dir, newest first. If dir is itself a run, that counts, and its artifacts do not.
-func In(dir string, limit int) ([]Folder, error) {
+func In(dir string) ([]Folder, error) {
 	names, err := subfolders(dir)
 	if err != nil {
 		return nil, err
@@ -145,7 +145,7 @@ func In(dir string, limit int) ([]Folder, error) {
 		folders = append(folders, own)
 		names = slices.DeleteFunc(names, func(name string) bool { return strings.HasPrefix(name, "test_") })
 	}
-	return withEarlierRuns(append(folders, likelyRuns(dir, names, "", limit)...), limit), nil
+	return withEarlierRuns(append(folders, likelyRuns(dir, names, "", 0)...), 0), nil
 }
 
 // Around lists the siblings of runDir and its own earlier runs, newest first.

@@ -13,9 +13,8 @@ type List struct {
 }
 
 // Below lists the runs [In] dir, and those in each folder of runs directly below it, such as one for each host.
-// The limit holds for each list.
-func Below(dir string, limit int) ([]List, error) {
-	runs, err := In(dir, limit)
+func Below(dir string) ([]List, error) {
+	runs, err := In(dir)
 	if err != nil {
 		return nil, err
 	}
@@ -31,7 +30,7 @@ func Below(dir string, limit int) ([]List, error) {
 			continue
 		}
 		if _, isRun := probeFolder(path); !isRun {
-			runs, _ := In(path, limit) // a folder such as lost+found holds no runs
+			runs, _ := In(path) // a folder such as lost+found holds no runs
 			lists = append(lists, List{path, runs})
 		}
 	}
