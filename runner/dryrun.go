@@ -79,6 +79,7 @@ func describePlan(ctx context.Context, options Options, out *strings.Builder) (i
 		fmt.Fprintln(out, "On this host the run would be blocked:", text.Line(doubt.Error()))
 	}
 	printPlan(out, tasks, room)
+	printBlockedByServices(out, &options, tasks, count)
 	for _, sick := range hardware.PassedOver {
 		if !options.Catalog.Validating {
 			printBlockedBy(out, sick, chosen.suites, asked.Count, count)
@@ -126,6 +127,25 @@ func printPlan(out *strings.Builder, tasks []*task, room plan.Room) {
 	fmt.Fprintf(out, "\nExpected to end after %s.\n", plan.End.Round(time.Second))
 	if guessed {
 		fmt.Fprintf(out, "A suite without an estimate or a history (?) counts as %s.\n", unknownDuration)
+	}
+}
+
+// printBlockedByServices names the suites that do not fit beside their services on a host with that many devices.
+func printBlockedByServices(out *strings.Builder, options *Options, tasks []*task, count int) {
+	if options.Cluster.Nodes > 1 {
+		return
+	}
+	(&driver{run: &run{Options: options}}).link(tasks)
+	devicesOf := func(suite *suites.Suite) (devices, limit int) {
+		if suite.Devices == suites.AllDevices {
+			return count, count
+		}
+		return suite.Devices, count
+	}
+	for _, next := range tasks {
+		if err := fitsBeside(next, next.liveServices(), devicesOf); err != nil {
+			fmt.Fprintln(out, text.Line(fmt.Sprintf("Suite %s would be blocked: it %v", next.suite.Name, err)))
+		}
 	}
 }
 

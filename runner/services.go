@@ -97,11 +97,15 @@ func (t *task) liveServices() []*task {
 
 // admitBeside refuses a task that cannot have its devices while these services have theirs.
 func (d *driver) admitBeside(next *task, services []*task) error {
-	needed, limit := d.site.Takes(next.suite)
+	return fitsBeside(next, services, d.site.Takes)
+}
+
+func fitsBeside(next *task, services []*task, devicesOf func(*suites.Suite) (devices, limit int)) error {
+	needed, limit := devicesOf(next.suite)
 	held := 0
 	var names []string
 	for _, service := range services {
-		if takes, _ := d.site.Takes(service.suite); takes > 0 && !slices.Contains(names, service.suite.Name) {
+		if takes, _ := devicesOf(service.suite); takes > 0 && !slices.Contains(names, service.suite.Name) {
 			held += takes
 			names = append(names, service.suite.Name)
 		}
