@@ -93,7 +93,7 @@ func suiteKeys() []key[Suite] {
 		{"retry_on", func(d *decoder, n *node, s *Suite) { s.RetryOn = each(d, n, d.cause) }},
 		{"retry_delay", func(d *decoder, n *node, s *Suite) { s.RetryDelay = d.duration(n, 0) }},
 		{"after", func(d *decoder, n *node, s *Suite) {
-			s.After = slices.Compact(slices.Sorted(slices.Values(each(d, n, d.words))))
+			s.After = slices.Compact(slices.Sorted(slices.Values(each(d, n, d.suiteName))))
 		}},
 		{"ready", func(d *decoder, n *node, s *Suite) { s.Ready = d.pattern(n) }},
 		{"format", func(d *decoder, n *node, s *Suite) { s.Format = d.oneOf(n, Formats()...) }},

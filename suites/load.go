@@ -65,7 +65,7 @@ func parse(from io.Reader, origin, dir string) (*Catalog, error) {
 	catalog := &Catalog{Origin: origin, Digest: digest(root), Dir: dir, Backend: probes.Auto}
 	decodeTable(d, root, catalogKeys(), catalog)
 	if len(d.problems) == 0 && len(catalog.Suites) == 0 {
-		d.fail(root, "the catalog has no [[suite]]; `npusmoke init` writes an example")
+		d.fail(root, "the catalog has no [[suite]]; add one, or remove the file and `npusmoke init` writes an example")
 	}
 	if len(d.problems) > 0 {
 		return nil, d.report(origin)

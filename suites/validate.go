@@ -92,6 +92,15 @@ func (d *decoder) command(n *node) Command {
 	return Command{}
 }
 
+// suiteName is a value that users often take for an id.
+func (d *decoder) suiteName(n *node) string {
+	if n.Kind == tomltree.Integer {
+		d.fail(n, `%s takes names, not ids, like %[1]s = ["build"]`, n.Key)
+		return ""
+	}
+	return d.words(n)
+}
+
 func (d *decoder) title(n *node) string {
 	d.fits(n, maxTitleBytes, "shorten it")
 	return d.anyText(n)

@@ -52,8 +52,17 @@ func newRootCommand() *cobra.Command {
 	return root
 }
 
+// refuseUnknownShell keeps cobra from printing its help with exit 0, which would be saved as the completion script.
+func refuseUnknownShell(root *cobra.Command) {
+	root.InitDefaultCompletionCmd()
+	completion, _, _ := root.Find([]string{"completion"}) // it has just been added
+	completion.Args = cobra.ArbitraryArgs
+	completion.RunE = func(*cobra.Command, []string) error { return errors.New("name a shell: bash, fish, powershell or zsh") }
+}
+
 func execute(args []string) int {
 	root := newRootCommand()
+	refuseUnknownShell(root)
 	root.SetArgs(args)
 	err := root.Execute()
 	if err == nil {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2/unstable"
@@ -92,6 +93,8 @@ func explain(message string, rest []byte) string {
 		return fmt.Sprintf("unexpected character %#U; retype it in plain ASCII, or put it in quotes", r)
 	case r == '\\':
 		return message + "; in 'single quotes' a backslash is taken as it is"
+	case unicode.IsLetter(r) && strings.Contains(message, "start of value"):
+		return message + "; put a text in quotes"
 	case strings.Contains(message, "UTF-8"):
 		return message + "; save the file as UTF-8"
 	default:
@@ -228,5 +231,5 @@ func (b *builder) put(table, item *Node) *Node {
 }
 
 func (b *builder) redefined(key string, offset int) {
-	b.faults = append(b.faults, Fault{offset, offset, fmt.Sprintf("%.60q is already defined above; keep one of the two", key)})
+	b.faults = append(b.faults, Fault{offset, offset, fmt.Sprintf("%.60q is already defined above; keep one of the two, or add the [[heading]] that is missing between them", key)})
 }
