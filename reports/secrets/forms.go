@@ -29,8 +29,8 @@ var forms = sync.OnceValue(func() []form {
 		{[]string{"@"}, compiled(`://([^\s"/:]*)(?::([^\s"]*))?@`), urlLogin},
 		{[]string{"-U", "U "}, compiled(`(?:^|[\s'"])(?:-[a-zA-Z]*u|--user|--proxy-user)(?:[ =]|', ')?['"]?([\w.@$-]*):([^\s'"]+)`), userOption},
 		// logins that name their secret only by its place
-		{[]string{"LOGIN", "SSHPASS"}, compiled(`(?:\b(?:docker|podman|buildah|skopeo|oras|registry) +login\b[^\r\n;&|]*? |\bsshpass +)-p *`), valueAfter},
-		{[]string{"WANDB"}, compiled(`\bwandb[ .]login\b[^\r\n;&|]*?["' =(]([\w-]{40,})`), firstGroup},
+		{[]string{"LOGIN", "SSHPASS"}, compiled(`(?:\b(?:docker|podman|buildah|skopeo|oras|registry) +login(?: +-[\w-]+(?:[ =][^\s-]\S*)?| +\S*[.:/$]\S*)*? +|\bsshpass +)-p *`), valueAfter},
+		{[]string{"WANDB"}, compiled(`\bwandb(?: +login(?: +(?:--|http)\S+)* +|\.login\((?:[^)\n]*key *= *)?)["']?([\w-]{40,})`), firstGroup},
 		{[]string{"COOKIE"}, compiled(`(?i)\bcookie: +([\w.-]+=[^\r\n'"]+)`), firstGroup},
 		// a header of any scheme, which may have a list of parameters
 		{[]string{"AUTHORIZATION"}, compiled(`(?i:authorization)\\*["']?[:=] *\\*["']?[A-Z][\w-]* +((?:[\w-]+="[^"\r\n]*"|, |[^\s'";\\]){8,})`), unlessWord},

@@ -112,7 +112,7 @@ var _ = Describe("secrets", func() {
 		Entry(nil, `hf_token = "***"`),
 		Entry(nil, "Namespace(api_key='***', token=***, seed=1)"),
 		Entry(nil, "::add-mask::***"),
-		Entry(nil, "docker login -u ci -p *** example.com; sshpass -p '***' ssh host"),
+		Entry(nil, "docker login example.com -u ci -p ***; sshpass -p '***' ssh host"),
 		Entry(nil, "AccountName=a;AccountKey=***;EndpointSuffix=example.com"),
 		Entry(nil, `{"db_pass": "***", "auth": "***", "ak": "***", "sk":"***"}`),
 	)
@@ -137,6 +137,7 @@ var _ = Describe("secrets", func() {
 	},
 		Entry(nil, `HF_TOKEN="$CI_HF_TOKEN" run --api-key ${THE_KEY} --no-token --max-tokens 123456789`),
 		Entry(nil, "KeyError: key=actor/grad_norm"),
+		Entry(nil, "docker login failed, retry with mkdir -p checkpoints; wandb login failed for commit "+strings.Repeat("a1", 20)),
 		Entry(nil, `docker login --password-stdin && docker run -p 8000:8000 a; sshpass -p "$PW" ssh -p 2222 host; wandb login --relogin`),
 		Entry(nil, "TOKEN_FILE=/run/secrets/token"),
 		Entry(nil, "pip install git+https://example.com/x/y@main"),
