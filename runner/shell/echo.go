@@ -2,6 +2,7 @@ package shell
 
 import (
 	"cmp"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -46,6 +47,7 @@ var echoWords = sync.OnceValue(func() echoPatterns {
 func (s *script) echoesIn(trace []traced, functions map[string]bool) (echoes []Echo) {
 	captured := s.captured()
 	constants := s.constants()
+	maps.DeleteFunc(constants, func(name, _ string) bool { return captured[name] })
 	seen := map[*simple]bool{}
 	for _, next := range trace[skipWhile(trace, func(next traced) bool { return next.code == 0 }):] {
 		if next.simple == nil || seen[next.simple] {
@@ -58,10 +60,10 @@ func (s *script) echoesIn(trace []traced, functions map[string]bool) (echoes []E
 		if next.name() == "" {
 			continue
 		}
-		isFunction := functions[next.name()]
-		relays := holdsOutput(next.node, captured) || isFunction && !s.onlyPrints(next.name(), captured)
+		isHelper := functions[next.name()] && len(s.workIn(s.functions[next.name()])) == 0 // a sourced one has no known body
+		relays := isHelper || holdsOutput(next.node, captured)
 		// A variable may have changed since it was set.
-		for _, words := range slices.Concat(messagesOf(next.simple, isFunction, constants), messagesOf(next.simple, isFunction, nil)) {
+		for _, words := range slices.Concat(messagesOf(next.simple, isHelper, constants), messagesOf(next.simple, isHelper, nil)) {
 			if strings.ContainsFunc(words, unicode.IsLetter) {
 				echoes = append(echoes, Echo{Text: next.text, words: words, relays: relays})
 			}
@@ -70,35 +72,30 @@ func (s *script) echoesIn(trace []traced, functions map[string]bool) (echoes []E
 	return echoes
 }
 
-// onlyPrints is true of a function of the source that prints nothing but its own words and its arguments.
-func (s *script) onlyPrints(function string, captured map[string]bool) bool {
-	body, defined := s.functions[function]
-	return defined && !slices.ContainsFunc(s.simples, func(inner *simple) bool {
-		isMessage := slices.Contains([]string{"", "echo", "printf", "date", "tee", "shift"}, inner.name())
-		return body.holds(inner) && (!isMessage || holdsOutput(inner.node, captured))
-	})
-}
-
 // messagesOf returns the lines that a call may print from its own words.
-func messagesOf(command *simple, isFunction bool, constants map[string]string) (messages []string) {
+func messagesOf(command *simple, isHelper bool, constants map[string]string) (messages []string) {
 	stmt := command.node.(*syntax.Stmt)
 	call := stmt.Cmd.(*syntax.CallExpr)
 	switch name := command.name(); {
 	case name == "echo" || name == "printf":
 		messages = []string{wordsOf(call, constants)}
-	case name == "cat":
+	case name == "cat" && !slices.ContainsFunc(stmt.Redirs, writesFile):
 		for _, redirect := range stmt.Redirs {
 			if redirect.Hdoc != nil {
 				messages = append(messages, strings.Split(textIn(redirect.Hdoc, constants), "\n")...)
 			}
 		}
-	case isFunction: // a helper such as log may add a time, and leave out a colour's name
+	case isHelper: // a function such as log may add a time, and leave out a colour's name
 		messages = []string{anything + wordsOf(call, constants) + anything}
 		for _, argument := range call.Args[1:] {
 			messages = append(messages, anything+plain(textIn(argument, constants))+anything)
 		}
 	}
 	return messages
+}
+
+func writesFile(redirect *syntax.Redirect) bool {
+	return redirect.Op == syntax.RdrOut || redirect.Op == syntax.AppOut
 }
 
 // constants returns the text that each variable is given first.

@@ -31,7 +31,7 @@ func (s *script) markRounds(file *syntax.File) {
 		}
 		if do, body := loopBody(stmt); body != nil && len(s.workIn(spanOfAll(body))) > 0 {
 			report := func(kind string) string {
-				return fmt.Sprintf(" { eval ${__npusmoke_loop-'(exit $?) #'} %s %d && : __npusmoke_; } 2>/dev/null;", kind, number)
+				return fmt.Sprintf(` { eval "${__npusmoke_loop-(exit $?) #}" %s %d '"$_"' && : "${__npusmoke_argument-}"; } 2>/dev/null;`, kind, number)
 			}
 			s.insert(startOf(stmt), "{ ")
 			s.insertions = append(s.insertions, insertion{do.Offset() + uint(len("do")), report("round")})
@@ -62,7 +62,8 @@ func (s *script) loopsIn(records []record, tolerate []int) (loops [][]Round) {
 	for _, next := range records {
 		switch {
 		case next.kind == "ended":
-			if ended := s.stepOf(next, tolerate); slices.Contains(tolerate, ended.Code) {
+			// A job that is waited for may have printed in any round.
+			if ended := s.stepOf(next, tolerate); slices.Contains(tolerate, ended.Code) && !strings.HasPrefix(ended.Text, "wait ") {
 				for _, loop := range running {
 					loops[loop][len(loops[loop])-1].Aborted = ended.Text
 				}

@@ -101,7 +101,7 @@ func (s *script) addAnd(at syntax.Pos, list and, onlyAborts bool) {
 	if onlyAborts {
 		flag = 1
 	}
-	report := fmt.Sprintf("eval ${__npusmoke_and-'(exit $?) #'} %d %d", len(s.ands), flag)
+	report := fmt.Sprintf(`eval "${__npusmoke_and-(exit $?) #}" %d %d`, len(s.ands), flag)
 	if s.replay != "" {
 		report = fmt.Sprintf(`__npusmoke_ends=($? "${PIPESTATUS[@]}"); (exit "$__npusmoke_ends"); %s; %s`, report, s.replay)
 	}

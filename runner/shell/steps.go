@@ -254,7 +254,7 @@ func (s *script) stepOf(given record, tolerate []int) Step {
 		if known.condition != nil && next != nil && !slices.Contains(tolerate, found.Code) && s.workIn(span{next.Pos().Offset(), uint(len(s.source))}) == nil {
 			next = nil // it passes on a code that was kept, and leaves out only messages
 		}
-	case !strings.HasPrefix(given.command, "__npusmoke_") && !strings.HasPrefix(given.command, ". /proc/"):
+	case !strings.Contains(given.command, "__npusmoke_") && !strings.HasPrefix(given.command, ". /proc/"):
 		found.Text = given.command // the text of an eval, or of a script that was not parsed
 		found.outer = strings.HasPrefix(given.command, "(")
 	}

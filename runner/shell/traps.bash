@@ -252,10 +252,11 @@ __npusmoke_and() {
 	return "$code"
 }
 
-# Records where in the log a round starts or a loop ends. Arguments: "round" or "done", and the loop's number.
+# Records where in the log a round starts or a loop ends. Arguments: "round" or "done", the loop's number, and $_.
 # A subshell may write into a pipe, and so reach the log later. The limit keeps a long loop quick.
 __npusmoke_loop() {
 	local code=$?
+	__npusmoke_argument=$3 # gives $_ its value back
 	if ((BASH_SUBSHELL == 0 && __npusmoke_rounds++ < 1000)); then
 		__npusmoke_ask n || :
 		__npusmoke_record "$1" "$__npusmoke_last_line $__npusmoke_log_line" "$2" ''

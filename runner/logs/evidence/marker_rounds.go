@@ -12,13 +12,6 @@ import (
 // roundMarkers has, for each marker, the last line of one round that it matched, or 0.
 type roundMarkers []int
 
-func (m roundMarkers) count() (matched int) {
-	for _, number := range m {
-		matched += min(number, 1)
-	}
-	return matched
-}
-
 // UnfinishedRound finds a round of a loop that aborted before it printed the marker that other rounds end on.
 // The markers' first matches do not show that. The log starts at the line first. The round is empty if there is none.
 func UnfinishedRound(markers []string, loops [][]shell.Round, log io.Reader, first int) (shell.Round, error) {
@@ -58,22 +51,26 @@ func UnfinishedRound(markers []string, loops [][]shell.Round, log io.Reader, fir
 	return shell.Round{}, err
 }
 
-// firstUnfinished returns -1 if there is none. A round is finished if no other has more markers, or if it has one that no marker ever follows.
+// firstUnfinished returns -1 if there is none. A round needs the markers of the rounds before it, and those that several rounds have.
+// A marker of one later round may be only that round's. A marker that no other ever follows is enough by itself.
 func firstUnfinished(rounds []shell.Round, matched []roundMarkers) int {
 	followed := map[int]bool{}
-	most := 0
+	earlier := map[int]bool{}
+	times := map[int]int{}
 	for _, lastLines := range matched {
-		most = max(most, lastLines.count())
 		for marker, number := range lastLines {
+			times[marker] += min(number, 1)
 			followed[marker] = followed[marker] || number > 0 && number < slices.Max(lastLines)
 		}
 	}
 	for round, lastLines := range matched {
-		finished := lastLines.count() == most
+		var lacksOne, hasLast bool
 		for marker, number := range lastLines {
-			finished = finished || number > 0 && !followed[marker]
+			lacksOne = lacksOne || number == 0 && (earlier[marker] || times[marker] > 1)
+			hasLast = hasLast || number > 0 && !followed[marker]
+			earlier[marker] = earlier[marker] || number > 0
 		}
-		if !finished && rounds[round].Aborted != "" {
+		if lacksOne && !hasLast && rounds[round].Aborted != "" {
 			return round
 		}
 	}
