@@ -11,6 +11,7 @@ import (
 	"github.com/npusmoke/npusmoke/reports"
 	"github.com/npusmoke/npusmoke/runner/attempt"
 	"github.com/npusmoke/npusmoke/runner/verdict"
+	"github.com/npusmoke/npusmoke/suites"
 )
 
 // prerequisite is what one name in `after` stands for: a suite, or all cells of one.
@@ -22,25 +23,26 @@ type prerequisite struct {
 	unended  int     // users that have not ended
 }
 
-// link ties the tasks to their prerequisites. It returns the tasks that are after a suite which is not in the run.
-func (d *driver) link(tasks []*task) (orphans map[*task]string) {
-	d.prerequisites = map[string]*prerequisite{}
+// prerequisites has each prerequisite by its name in `after`.
+type prerequisites map[string]*prerequisite
+
+// link ties the tasks to their prerequisites.
+func link(tasks []*task) prerequisites {
+	all := prerequisites{}
 	for _, user := range tasks {
 		for _, name := range user.suite.After {
-			if d.prerequisites[name] == nil {
-				d.prerequisites[name] = &prerequisite{}
+			if all[name] == nil {
+				all[name] = &prerequisite{}
 			}
-			before := d.prerequisites[name]
+			before := all[name]
 			before.users = append(before.users, user)
 			before.unended++
 			user.after = append(user.after, before)
 			user.pending++
 		}
 	}
-	selected := map[int]bool{}
 	for _, member := range tasks {
-		selected[member.suite.ID] = true
-		for _, before := range d.prerequisitesThatInclude(member) {
+		for _, before := range all.including(member.suite) {
 			before.members = append(before.members, member)
 			before.pending++
 			if member.suite.IsService() {
@@ -49,10 +51,19 @@ func (d *driver) link(tasks []*task) (orphans map[*task]string) {
 		}
 	}
 	linkServices(tasks)
-	orphans = map[*task]string{}
+	return all
+}
+
+// orphans returns the tasks that are after a suite which is not in the run, with that suite's name.
+func (d *driver) orphans(tasks []*task) map[*task]string {
+	selected := map[int]bool{}
+	for _, member := range tasks {
+		selected[member.suite.ID] = true
+	}
+	orphans := map[*task]string{}
 	for index := range d.Catalog.Suites {
 		if suite := &d.Catalog.Suites[index]; !selected[suite.ID] {
-			for _, before := range d.prerequisitesThatInclude(&task{suite: suite}) {
+			for _, before := range d.prerequisites.including(suite) {
 				for _, user := range before.users {
 					orphans[user] = suite.Name
 				}
@@ -62,9 +73,9 @@ func (d *driver) link(tasks []*task) (orphans map[*task]string) {
 	return orphans
 }
 
-func (d *driver) prerequisitesThatInclude(member *task) (found []*prerequisite) {
-	for _, name := range member.suite.Names() {
-		if before := d.prerequisites[name]; before != nil {
+func (p prerequisites) including(suite *suites.Suite) (found []*prerequisite) {
+	for _, name := range suite.Names() {
+		if before := p[name]; before != nil {
 			found = append(found, before)
 		}
 	}
@@ -73,7 +84,7 @@ func (d *driver) prerequisitesThatInclude(member *task) (found []*prerequisite) 
 
 // admitUsers is called once a task has passed or become ready.
 func (d *driver) admitUsers(member *task) {
-	for _, before := range d.prerequisitesThatInclude(member) {
+	for _, before := range d.prerequisites.including(member.suite) {
 		before.pending--
 		if before.pending > 0 {
 			continue
@@ -92,7 +103,7 @@ func (d *driver) passOn(ctx context.Context, ended *task, outcome reports.Outcom
 	switch {
 	case !outcome.Green():
 		why := fmt.Errorf("it is after suite %s, whose outcome is %s", ended.suite.Name, outcome.Phrase())
-		for _, before := range d.prerequisitesThatInclude(ended) {
+		for _, before := range d.prerequisites.including(ended.suite) {
 			for _, user := range before.users {
 				d.cancel(ctx, user, cmp.Or(sameModelSkip(user, ended, outcome), why))
 			}

@@ -31,7 +31,7 @@ type driver struct {
 	sink          resultSink
 	node          string // set if every node has a driver of its own
 	room          plan.Room
-	prerequisites map[string]*prerequisite // by the name in `after`
+	prerequisites prerequisites
 
 	waiting  []*task // those that may start, in the plan's order
 	services []*task // likewise, for services
@@ -129,7 +129,8 @@ func (d *driver) plan(ctx context.Context) {
 		tasks[index] = newTask(suite, d.Options, d.room, recorded)
 		tasks[index].node = d.node
 	}
-	orphans := d.link(tasks)
+	d.prerequisites = link(tasks)
+	orphans := d.orphans(tasks)
 	for _, next := range tasks {
 		if next.ended {
 			continue

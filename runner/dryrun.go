@@ -135,13 +135,8 @@ func printBlockedByServices(out *strings.Builder, options *Options, tasks []*tas
 	if options.Cluster.Nodes > 1 {
 		return
 	}
-	(&driver{run: &run{Options: options}}).link(tasks)
-	devicesOf := func(suite *suites.Suite) (devices, limit int) {
-		if suite.Devices == suites.AllDevices {
-			return count, count
-		}
-		return suite.Devices, count
-	}
+	link(tasks)
+	devicesOf := func(suite *suites.Suite) (devices, limit int) { return suite.DevicesOutOf(count), count }
 	for _, next := range tasks {
 		if err := fitsBeside(next, next.liveServices(), devicesOf); err != nil {
 			fmt.Fprintln(out, text.Line(fmt.Sprintf("Suite %s would be blocked: it %v", next.suite.Name, err)))

@@ -128,7 +128,7 @@ func (d *driver) needsSpareStopped(next *task) bool {
 
 // isSpare is true of a service that is up only for suites which are indirectly after it.
 func (d *driver) isSpare(service *task) bool {
-	return service.service != nil && !slices.ContainsFunc(d.prerequisitesThatInclude(service), func(before *prerequisite) bool { return before.unended > 0 })
+	return service.service != nil && !slices.ContainsFunc(d.prerequisites.including(service.suite), func(before *prerequisite) bool { return before.unended > 0 })
 }
 
 // stopSpareService is called when only services run. It makes room for a waiting task, if that takes no service from its users.
@@ -186,7 +186,7 @@ func (d *driver) sharesUser(service *task, live []*task) bool {
 		return !user.ended && slices.ContainsFunc(user.usedServices(), func(used *task) bool { return slices.Contains(live, used) })
 	}
 	return usesLive(service) ||
-		slices.ContainsFunc(d.prerequisitesThatInclude(service), func(before *prerequisite) bool { return slices.ContainsFunc(before.users, usesLive) })
+		slices.ContainsFunc(d.prerequisites.including(service.suite), func(before *prerequisite) bool { return slices.ContainsFunc(before.users, usesLive) })
 }
 
 func (d *driver) runningServices() []*task {

@@ -47,12 +47,9 @@ type task struct {
 // newTask sizes a suite for packing. A recorded duration, if there is one, beats the estimate.
 func newTask(suite *suites.Suite, options *Options, room plan.Room, recorded time.Duration) *task {
 	t := &task{suite: suite, retries: suite.Retries, item: plan.Item{
-		Takes:    plan.Room{Devices: min(suite.Devices, room.Devices), Jobs: 1},
+		Takes:    plan.Room{Devices: min(suite.DevicesOutOf(room.Devices), room.Devices), Jobs: 1},
 		Duration: cmp.Or(recorded, suite.Estimate, unknownDuration),
 	}}
-	if suite.Devices == suites.AllDevices {
-		t.item.Takes.Devices = room.Devices
-	}
 	if suite.Exclusive {
 		t.item.Takes.Jobs = room.Jobs
 	}

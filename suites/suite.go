@@ -140,3 +140,11 @@ type Metric struct {
 	// Margin is the same in the metric's own unit. The wider of the two counts.
 	Margin float64
 }
+
+// DevicesOutOf is how many devices the suite asks for in a run that has this many.
+func (s *Suite) DevicesOutOf(count int) int {
+	if s.Devices == AllDevices {
+		return count
+	}
+	return s.Devices
+}

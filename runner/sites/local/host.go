@@ -210,10 +210,7 @@ func (h *Host) Capacity() int {
 // Takes implements [sites.Site].
 func (h *Host) Takes(suite *suites.Suite) (devices, limit int) {
 	limit = h.Capacity()
-	if suite.Devices == suites.AllDevices {
-		return limit, limit
-	}
-	return suite.Devices, limit
+	return suite.DevicesOutOf(limit), limit
 }
 
 // Admit refuses a suite that needs more devices than the run has, or a file or program that is missing.
