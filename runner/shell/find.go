@@ -61,7 +61,9 @@ func isOtherCommand(written, printed string) bool {
 		}
 		return command
 	}
-	return !strings.HasPrefix(start(written), start(printed)) && !strings.HasPrefix(start(printed), start(written))
+	written = start(written)
+	printed = start(printed)
+	return !strings.HasPrefix(written, printed) && !strings.HasPrefix(printed, written)
 }
 
 // commonPrefix is twice the number of bytes that two commands start with, white space aside. It is 0 if their first words differ.

@@ -21,8 +21,7 @@ func (s *script) markRounds(file *syntax.File) {
 	if strings.Contains(s.source, ">(") || s.replay != "" {
 		return
 	}
-	others := s.insertions
-	s.insertions = nil
+	var marks []insertion
 	number := 0
 	syntax.Walk(file, func(node syntax.Node) bool {
 		stmt, isStmt := node.(*syntax.Stmt)
@@ -30,17 +29,21 @@ func (s *script) markRounds(file *syntax.File) {
 			return !isPipe(node) && !isSubstitution(node)
 		}
 		if do, body := loopBody(stmt); body != nil && len(s.workIn(spanOfAll(body))) > 0 {
-			report := func(kind string) string {
-				return fmt.Sprintf(` { eval "${__npusmoke_loop-(exit $?) #}" %s %d '"$_"' && : "${__npusmoke_argument-}"; } 2>/dev/null;`, kind, number)
-			}
-			s.insert(startOf(stmt), "{ ")
-			s.insertions = append(s.insertions, insertion{do.Offset() + uint(len("do")), report("round")})
-			s.insert(endOnLine(stmt), ";"+report("done")+" }")
+			marks = append(marks,
+				insertion{startOf(stmt).Offset(), "{ "},
+				insertion{do.Offset() + uint(len("do")), loopReport("round", number)},
+				insertion{endOnLine(stmt).Offset(), ";" + loopReport("done", number) + " }"},
+			)
 			number++
 		}
 		return true
 	})
-	s.insertions = append(s.insertions, others...)
+	s.insertions = append(marks, s.insertions...)
+}
+
+// loopReport is code that writes a record of this kind for a loop. It keeps $?, and after a success also $_.
+func loopReport(kind string, loop int) string {
+	return fmt.Sprintf(` { %s %s %d '"$_"' && : "${__npusmoke_argument-}"; } 2>/dev/null;`, callOf("__npusmoke_loop"), kind, loop)
 }
 
 // loopBody returns the place of a loop's "do", and the steps after it. Any other statement has none.

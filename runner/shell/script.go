@@ -101,13 +101,16 @@ func (s *script) addAnd(at syntax.Pos, list and, onlyAborts bool) {
 	if onlyAborts {
 		flag = 1
 	}
-	report := fmt.Sprintf(`eval "${__npusmoke_and-(exit $?) #}" %d %d`, len(s.ands), flag)
+	report := fmt.Sprintf("%s %d %d", callOf("__npusmoke_and"), len(s.ands), flag)
 	if s.replay != "" {
 		report = fmt.Sprintf(`__npusmoke_ends=($? "${PIPESTATUS[@]}"); (exit "$__npusmoke_ends"); %s; %s`, report, s.replay)
 	}
 	s.insert(at, "|| { "+report+"; } 2>/dev/null ")
 	s.ands = append(s.ands, list)
 }
+
+// callOf calls a function of traps.bash. In a shell without that function, it only keeps $?.
+func callOf(function string) string { return `eval "${` + function + `-(exit $?) #}"` }
 
 // pipeStatusReplay returns code that ends as the left side of an && did. Only a pipeline can set PIPESTATUS,
 // so it has one for each length in the file. After "!" that pipeline succeeds, and the exit code is restored alone.
