@@ -81,7 +81,7 @@ func (l *Log) wasRotated() bool {
 		return false
 	}
 	now, err := os.Stat(l.path)
-	if err != nil {
+	if err != nil || !now.Mode().IsRegular() {
 		return false
 	}
 	offset, _ := syscall.Seek(l.fd, 0, io.SeekCurrent)
